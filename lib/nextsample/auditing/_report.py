@@ -19,7 +19,7 @@ from nextsample.reporting.markup import (
     table,
     tag,
 )
-from nextsample.reporting.numbers import several
+from nextsample.reporting.numbers import several, stated_percent
 from nextsample.reporting.page import page
 
 _ASSUMPTIONS = [
@@ -90,7 +90,7 @@ def _counts(result: Evidence) -> Html:
 
 
 def _method(result: Evidence) -> Html:
-    counted, risk = result.counted, f"{100 - 100 * result.confidence_level:.6g}%"
+    counted, risk = result.counted, stated_percent(1 - result.confidence_level)
     facts = {
         **result.provenance.facts(),
         **{f"{role.capitalize()} column": name for role, name in counted.columns.items()},

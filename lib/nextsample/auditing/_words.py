@@ -8,7 +8,7 @@ import pandas as pd
 from nextsample.auditing import _vocabulary
 from nextsample.auditing._evidence import Evidence
 from nextsample.core.rates import RATES
-from nextsample.reporting.numbers import in_words, percent, points, ratio, several
+from nextsample.reporting.numbers import in_words, percent, points, ratio, several, stated_percent
 
 # The rates that a short table shows, with their headings there.
 MAIN_METRICS = {
@@ -33,7 +33,7 @@ def main_metrics(result: Evidence) -> list[str]:
 
 def level(result: Evidence) -> str:
     """Write the confidence level."""
-    return f"{100 * result.confidence_level:.10g}%"
+    return stated_percent(result.confidence_level)
 
 
 def tolerance(result: Evidence) -> str:

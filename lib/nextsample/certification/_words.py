@@ -6,6 +6,7 @@ from typing import Any
 
 from nextsample.certification._evidence import Evidence
 from nextsample.fairness.planning import round_up
+from nextsample.reporting.numbers import stated_percent
 
 _MOST_CELLS_NAMED = 6
 _RARE = 0.2
@@ -41,7 +42,7 @@ def verdict(result: Evidence) -> str:
     name = result.criterion.replace("_", " ").replace("equalized", "equalised")
     return (
         f"{'Not certified' if result.interval is None else 'Certified'}: {name} gap of at most "
-        f"{result.tolerance:g}, at {100 * result.confidence_level:.14g}% confidence."
+        f"{result.tolerance:g}, at {stated_percent(result.confidence_level)} confidence."
     )
 
 

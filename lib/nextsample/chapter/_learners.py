@@ -13,8 +13,7 @@ from nextsample.chapter._prose import listed, progress, say
 from nextsample.datasets import Dataset
 from nextsample.experiments.orientation import split_holdout
 from nextsample.orientation import Retrains, make_learners, retrain
-
-_NOT_A_PARAMETER = ", or pass replace=True to resample with replacement"  # of any notebook
+from nextsample.refitting.arguments import OR_REPLACE
 
 
 def trainable(namespace: Mapping[str, Any]) -> Callable[[Dataset], None]:
@@ -68,7 +67,8 @@ def retrain_each(
         for message in dict.fromkeys(str(warning.message) for warning in caught):
             warned.setdefault(message, []).append(name)
     for message, names in warned.items():
-        say(f"For {listed(names)}: {message.replace(_NOT_A_PARAMETER, '')}")
+        # No notebook has `replace` among its parameters.
+        say(f"For {listed(names)}: {message.replace(OR_REPLACE, '')}")
     return runs
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from nextsample.core.rates import RATES
 from nextsample.gating._result import GateResult
 from nextsample.gating.subject import Subject
-from nextsample.reporting.numbers import percent, points
+from nextsample.reporting.numbers import percent, points, stated_percent, stated_points
 
 ASSUMPTIONS = (
     "This assumes independent people from the population that the model will serve, none of whom "
@@ -16,7 +16,7 @@ _MOST_CHANGES = 4
 
 
 def _level(result: GateResult) -> str:
-    return f"{100 * result.confidence_level:.10g}%"
+    return stated_percent(result.confidence_level)
 
 
 def _size(result: GateResult, gap: float, *, rounded: Any = round) -> str:
@@ -38,7 +38,7 @@ def headline(result: GateResult) -> str:
         met = f"the {rates} of every two groups have {ratio}"
         broken = f"two groups' {rates} have a ratio under {result.min_ratio:g}"
     else:
-        tolerance = f"{100 * (result.tolerance or 0):.10g} points"
+        tolerance = stated_points(result.tolerance or 0)
         met = f"the {rates} of every two groups differ by at most {tolerance}"
         broken = f"two groups' {rates} differ by more than {tolerance}"
     if result.outcome == "undecided":
@@ -145,7 +145,7 @@ def pairing(result: GateResult) -> str:
 
 def method(result: GateResult) -> str:
     """State the guarantee."""
-    risk = f"{100 - 100 * result.confidence_level:.6g}%"
+    risk = stated_percent(1 - result.confidence_level)
     return (
         f"The test is exact: a wrong pass has a chance of at most {risk}, and so has a wrong fail. "
         "Each end of the range for the true value has that risk too."

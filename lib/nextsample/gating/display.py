@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from nextsample.reporting.numbers import stated_percent
+
 
 def settings(result: Any) -> dict[str, str]:
     """Return a result's settings and origin under headings."""
     return {
         "Criterion": result.criterion,
-        "Confidence": f"{100 * result.confidence_level:.10g}%",
+        "Confidence": stated_percent(result.confidence_level),
         "People": f"{result.people:,} compared, {result.excluded:,} left out for a missing value",
         **result.provenance.facts(),
     }

@@ -19,7 +19,7 @@ from nextsample.reporting.markup import (
     tag,
     with_interval,
 )
-from nextsample.reporting.numbers import points
+from nextsample.reporting.numbers import points, stated_percent
 from nextsample.reporting.page import page
 from nextsample.reporting.text import paragraphs
 
@@ -52,7 +52,7 @@ def _latest(result: MonitorResult, width: int) -> str:
         seen = "" if math.isnan(gap.estimate) else seen
         rows.append([period_name(period.period), f"{period.people:,}", seen, period.status])
     latest = pd.DataFrame(rows[-_LATEST:], columns=["period", "people", "gap, points", "status"])
-    level = f"{100 * result.confidence_level:.10g}%"
+    level = stated_percent(result.confidence_level)
     heading = paragraphs(width, [f"{title}, with each period's own {level} interval:"])
     return f"{heading}\n{latest.to_string(index=False)}"
 

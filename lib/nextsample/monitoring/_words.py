@@ -5,7 +5,7 @@ from typing import Any
 from nextsample.core.rates import RATES
 from nextsample.gating.subject import Subject
 from nextsample.monitoring._result import JUDGED, MonitorResult, period_name
-from nextsample.reporting.numbers import percent, several
+from nextsample.reporting.numbers import percent, several, stated_percent, stated_points
 
 ASSUMPTIONS = (
     "This assumes that people are independent within a period, and that the tolerance, the periods "
@@ -34,7 +34,7 @@ def _named(periods: list[Any]) -> str:
 
 
 def _tolerance(result: MonitorResult) -> str:
-    return f"{100 * result.tolerance:.10g} points"
+    return stated_points(result.tolerance)
 
 
 def headline(result: MonitorResult) -> str:
@@ -106,7 +106,8 @@ def not_judged(result: MonitorResult) -> list[str]:
 
 def method(result: MonitorResult) -> str:
     """State the guarantee."""
+    risk = stated_percent(1 - result.confidence_level)
     return (
         f"If no period's true gap is above {_tolerance(result)}, the chance of ever raising an "
-        f"alarm is at most {100 - 100 * result.confidence_level:.6g}%, however long the log grows."
+        f"alarm is at most {risk}, however long the log grows."
     )

@@ -16,6 +16,7 @@ from nextsample.core.people import align, as_pandas, factorize
 from nextsample.refitting.sampling import Rows, draw_train_sets
 
 # Subsets that each take a share f of one pool have about 1 - f times the variance of fresh samples.
+OR_REPLACE = ", or pass replace=True to resample with replacement"
 _LARGEST_SAFE_SHARE = 0.25
 
 
@@ -105,7 +106,7 @@ class Pool:
             warn_about_data(
                 f"The training sets overlap: each takes {share:.0%} of the pool's {size:,} rows, "
                 f"so they show only about {1 - share:.0%} of the variance that fresh samples "
-                "would. Lower train_size, or pass replace=True to resample with replacement."
+                f"would. Lower train_size{OR_REPLACE}."
             )
         return train_sets
 
@@ -136,7 +137,7 @@ def _check_train_size(train_size: Any, pool_size: int, replace: bool) -> int:
     if check_count(train_size, "train_size", minimum=2) > pool_size and not replace:
         raise ValueError(
             f"train_size={train_size:,} is larger than the pool, which has {pool_size:,} rows. "
-            "Lower train_size, or pass replace=True to resample with replacement."
+            f"Lower train_size{OR_REPLACE}."
         )
     return int(train_size)
 

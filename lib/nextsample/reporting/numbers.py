@@ -16,6 +16,18 @@ def points(gap: float, sign: str = "") -> str:
     return f"{100 * gap:{sign}{'.1g' if 0 < abs(gap) < 0.0005 else '.1f'}}"
 
 
+def stated_percent(chance: float) -> str:
+    """Write a confidence level or a risk as it was given, without rounding it to certainty."""
+    digits = next((d for d in range(6, 17) if f"{100 * chance:.{d}g}" != "100"), 6)
+    return f"{100 * chance:.{digits}g}%"
+
+
+def stated_points(tolerance: float) -> str:
+    """Write a tolerance as it was given, with its unit."""
+    number = f"{100 * tolerance:.10g}"
+    return f"{number} point{'' if number == '1' else 's'}"
+
+
 def ratio(value: float, *, sided: bool = False) -> str:
     """Write a ratio. If `sided`, use enough digits to show its side of four fifths."""
     if not math.isfinite(value):
