@@ -19,7 +19,8 @@ def kernel_options() -> dict[str, Any]:
     return {
         "kernel_name": "python3",
         "kernel_manager_class": ThisInterpreter,
-        "extra_arguments": ["--IPKernelApp.log_level=ERROR"],
+        # A kernel is interrupted as it is shut down, which it sometimes logs as an error.
+        "extra_arguments": ["--IPKernelApp.log_level=CRITICAL"],
     }
 
 
