@@ -41,5 +41,12 @@ def test_the_gap_beside_a_verdict_is_between_the_groups_that_it_judged(run):
 
 def test_a_saved_report_names_the_positive_label_in_the_tables_own_word(run, tmp_path):
     said = run("study-debias", cost_ratio=9, report_path=str(tmp_path / "report.html"))
-    assert "Merging the smallest groups" in said
+    assert "Counting the smallest groups as one" in said
     assert "defaulted" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_path_is_the_readers_learner_on_the_merged_groups(run):
+    said = run("study-debias", cost_ratio=9, learners="Naive Bayes", merge_groups="unknown,M")
+    assert "as Naive Bayes is tilted" in said
+    assert "Unknown + M" in said.replace("\\", "")
+    assert "The tilt leaves out" not in said

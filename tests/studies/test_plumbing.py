@@ -91,3 +91,23 @@ def test_the_size_advised_for_a_rare_class_is_the_least_that_is_accepted():
     with pytest.raises(ValueError, match="train_size of at least 666,"):
         studies.check_classes(y, 665, 40)
     studies.check_classes(y, 666, 40)
+
+
+def test_merged_groups_count_as_one_whatever_their_spelling():
+    data = table(["North", "South", "West", "7"], [0, 1, 0, 1])
+    groups = studies.merged(data, ["west ", 7]).sensitive_features
+    assert groups.tolist() == ["North", "South", "West + 7", "West + 7"]
+    assert studies.merged(data, []) is data
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["a", "x"], "names 'x', but the groups are 'a', 'b', 'c'"),
+        (["a", "A"], "at least two groups"),
+        (["a", "b", "c"], "leave one to compare"),
+    ],
+)
+def test_a_merger_that_cannot_be_made_is_refused(names, message):
+    with pytest.raises(ValueError, match=message):
+        studies.merged(table(list("abc"), [0, 1, 0]), names)

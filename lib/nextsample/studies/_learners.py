@@ -14,10 +14,11 @@ from sklearn.compose import ColumnTransformer, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from nextsample._files import check_destination, write_atomically
 from nextsample.orientation import make_learners
+from nextsample.studies._columns import as_names, as_numbers
 
 _MOST_CATEGORIES = 20
 _FEWEST = 30  # rows of a label, so that each fold of a training set has some
@@ -89,7 +90,7 @@ def check_classes(y: pd.Series, n_rows: int, n_sets: int) -> None:
         )
 
 
-def encoder(X: pd.DataFrame) -> ColumnTransformer:
+def encoder(X: pd.DataFrame, decimal: str = "") -> ColumnTransformer:
     """Return an unfitted step that turns a table with these columns into plain numbers."""
     numbers = list(X.select_dtypes(np.number))
     text = [name for name in X if name not in numbers]
@@ -97,8 +98,10 @@ def encoder(X: pd.DataFrame) -> ColumnTransformer:
     indicators = OneHotEncoder(
         max_categories=_MOST_CATEGORIES, handle_unknown="infrequent_if_exist", sparse_output=False
     )
+    read = FunctionTransformer(as_numbers, kw_args={"decimal": decimal or None})
     return make_column_transformer(
-        (make_pipeline(fill, StandardScaler()), numbers), (indicators, text)
+        (make_pipeline(read, fill, StandardScaler()), numbers),
+        (make_pipeline(FunctionTransformer(as_names), indicators), text),
     )
 
 

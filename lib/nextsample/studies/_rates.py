@@ -58,7 +58,7 @@ def scarcest(rates: pd.DataFrame) -> str:
     if smallest["total"] == 0:
         return (
             f"There are no {people} in {smallest['group']}, so no gap can be shown to be small. "
-            "Consider merging small groups."
+            "`merge_groups` counts several groups as one."
         )
     if smallest["total"] < _FEW:
         return (
