@@ -8,13 +8,12 @@ import sys
 import time
 from contextlib import contextmanager
 
-import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 from playwright.sync_api import expect
 
 from nextsample.publishing.copying import copy_notebooks
-from nextsample.publishing.sources import ROOT, find_chapter, read_notebook
+from nextsample.publishing.sources import ROOT, as_file, find_chapter, read_notebook
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 FOLDERS = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
@@ -75,7 +74,8 @@ def test_make_lab_shows_captions_folds_the_checks_and_renders_linked_pages(conte
     shutil.copytree(ROOT / "book", clone / "book")
     (clone / "notebooks").mkdir()
     phrases = ("simulated audits of", "assert enough == 60", "Gelman and Carlin")
-    nbformat.write(shortened(find_chapter("4"), *phrases), clone / "notebooks/04.ipynb")
+    notebook = shortened(find_chapter("4"), *phrases, "The law of a ratio of rates")
+    (clone / "notebooks/04.ipynb").write_text(as_file(notebook), encoding="utf-8")
     make_lab = "import sys; from nextsample.publishing.lab import serve; serve('.', sys.argv[1:])"
 
     with opened("notebooks/04.ipynb", context, ["-c", make_lab], clone) as page:
@@ -83,6 +83,8 @@ def test_make_lab_shows_captions_folds_the_checks_and_renders_linked_pages(conte
         expect(page.get_by_role("link", name="Gelman and Carlin")).to_be_visible()
         expect(page.locator(".jp-Placeholder:visible")).to_have_count(2)
         expect(page.get_by_text("assert enough == 60")).to_be_hidden()
+        expect(page.get_by_role("link", name="(4.1)").first).to_be_visible()
+        expect(page.locator(".myst").get_by_text("enumerator")).to_have_count(0)
         follow_the_link_to_the_references(page)
 
 
@@ -92,7 +94,7 @@ def test_a_copy_marks_what_an_edit_outdates_and_renders_linked_pages(context, tm
     notebook = shortened(path, "n_people = 1000", "= begin(", "finding 60", "Gelman and Carlin")
     notebook.cells[1].source = notebook.cells[1].source.replace("people = 1000", "people = 200")
     notebook.cells.insert(3, new_code_cell("print('A recording')", metadata={"tags": ["book-run"]}))
-    nbformat.write(notebook, path)
+    path.write_text(as_file(notebook), encoding="utf-8")
 
     with opened(path.name, context, ["-m", "jupyterlab"], path.parent) as page:
         page.get_by_text("| Idle").wait_for()

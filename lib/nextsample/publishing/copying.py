@@ -8,12 +8,19 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 
 from nextsample._files import write_atomically
-from nextsample.publishing.sources import ROOT, chapters, read_notebook, studies, tags, with_plans
+from nextsample.publishing.sources import (
+    ROOT,
+    as_file,
+    chapters,
+    read_notebook,
+    studies,
+    tags,
+    with_plans,
+)
 
 _FOR_LECTURERS = ("book/teaching.", "book/plans/")
 _LINK = re.compile(r"\[(?P<text>[^\[\]]*)\]\((?P<target>[\w./-]+\.(?:md|ipynb))(?P<part>#[^)]*)?\)")
@@ -69,7 +76,7 @@ def _content(source: Path, places: dict[Path, str], student: bool) -> bytes:
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             cell.source = _relink(cell.source, source, places)
-    return (nbformat.writes(notebook) + "\n").encode()
+    return as_file(notebook).encode()
 
 
 def copy_notebooks(folder: Path, *, student: bool = False) -> tuple[list[Path], list[Path]]:

@@ -6,7 +6,6 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
@@ -15,7 +14,14 @@ from nextsample.chapter import record_path
 from nextsample.publishing import passages
 from nextsample.publishing.kernel import hide_progress, kernel_options, use_one_thread
 from nextsample.publishing.parameters import defaults
-from nextsample.publishing.sources import chapters, find_chapter, read_notebook, studies, tags
+from nextsample.publishing.sources import (
+    as_file,
+    chapters,
+    find_chapter,
+    read_notebook,
+    studies,
+    tags,
+)
 
 _AT_ONCE = 2
 _FOLDED = {"hide-input", "hide-cell", "remove-input", "remove-cell", "claims"}
@@ -50,7 +56,7 @@ def refresh(path: Path) -> None:
     passages.label_passages(notebook)
     passages.store_captions(notebook)
     _fold_in_jupyterlab(notebook)
-    write_atomically(path, nbformat.writes(notebook) + "\n")
+    write_atomically(path, as_file(notebook))
 
 
 def _timed_refresh(path: Path) -> str:

@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import papermill
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
@@ -20,7 +19,7 @@ from nextsample.publishing import passages
 from nextsample.publishing.kernel import kernel_options, use_one_thread
 from nextsample.publishing.page import render_page
 from nextsample.publishing.parameters import check_parameters, refuse, sift_parameters
-from nextsample.publishing.sources import read_notebook
+from nextsample.publishing.sources import as_file, read_notebook
 
 _BEGIN = re.compile(r"^(?:\w+ = )?begin\(", re.MULTILINE)
 
@@ -117,7 +116,7 @@ def _check_output(source: Path, output: Path, overwrite: bool, values: Mapping[s
 
 def _as_notebook(result: NotebookNode) -> str:
     passages.prepare_rerun(result)
-    return nbformat.writes(result)
+    return as_file(result)
 
 
 def run_chapter(

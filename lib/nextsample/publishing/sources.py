@@ -1,13 +1,18 @@
 """Where the book's sources are, in a checkout or in an installed package."""
 
+import re
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE / "_book" if (_PACKAGE / "_book").is_dir() else _PACKAGE.parents[1]
 _PLANS = "<!-- The build puts the plans here. -->"
+# JupyterLab's MyST extension takes its settings from a notebook's first cell, and hides them.
+_NUMBERING = "numbering"
+_SETTINGS = '```yaml\nnumbering: {{enumerator: "{chapter}.%s"}}  # for JupyterLab\n```'
 
 
 def chapters() -> list[Path]:
@@ -45,11 +50,27 @@ def with_plans(page: str, root: Path) -> str:
 
 
 def read_notebook(path: Path) -> NotebookNode:
-    """Read a notebook, with a plain error if the file is something else."""
+    """Read a notebook without its numbering, with a plain error if the file is something else."""
     try:
-        return nbformat.read(path, as_version=4)
+        notebook = nbformat.read(path, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError):
         raise ValueError(f"{path} is not a valid notebook. Take a fresh copy of it.") from None
+    drop_numbering(notebook)
+    return notebook
+
+
+def drop_numbering(notebook: NotebookNode) -> None:
+    """Take out the cell that `as_file` adds."""
+    notebook.cells = [cell for cell in notebook.cells if _NUMBERING not in tags(cell)]
+
+
+def as_file(notebook: NotebookNode) -> str:
+    """Return a notebook's file, in which JupyterLab numbers a chapter's items as the book does."""
+    cells = list(notebook.cells)
+    if numbered := re.match(r"(\d+)\. ", title(notebook)):
+        settings = _SETTINGS.format(chapter=numbered[1])
+        cells.insert(0, new_markdown_cell(settings, id=_NUMBERING, metadata={"tags": [_NUMBERING]}))
+    return nbformat.writes(NotebookNode(notebook | {"cells": cells})) + "\n"
 
 
 def tags(cell: NotebookNode) -> list[str]:

@@ -8,12 +8,13 @@ import nbformat
 from docutils import nodes
 
 from nextsample.publishing import passages, printing, website
-from nextsample.publishing.sources import with_plans
+from nextsample.publishing.sources import drop_numbering, with_plans
 
 
 def _prepare_notebook(app: Any, document: str, source: list[str]) -> None:
     if str(app.env.doc2path(document)).endswith(".ipynb"):
         notebook = nbformat.reads(source[0], as_version=4)
+        drop_numbering(notebook)
         passages.prepare_for_book(notebook)
         links = (
             f' <a href="../_sources/{document}.ipynb">Download the notebook</a>, or see'
