@@ -42,6 +42,14 @@ def test_missing_values_are_refused_unless_dropped(column, blank):
     assert (result.to_dict()["rows"], result.to_dict()["excluded"]) == (6, 2)
 
 
+def test_a_blank_stratum_gets_advice_about_strata_that_works():
+    with pytest.raises(ValueError, match=r"within is missing in 2 of 6.*'Unknown'") as refusal:
+        run("ABABAB", "101101", within=["x", "x", "y", "y", None, None])
+    assert "group is blank" not in str(refusal.value)
+    result = run("ABABAB", "101101", within=["x", "x", "y", "y", "Unknown", "Unknown"])
+    assert set(result.strata["stratum"]) == {"x", "y", "Unknown"}
+
+
 @pytest.mark.parametrize("score", [np.nan, np.inf, "n/a", "#DIV/0!"])
 def test_a_missing_score_is_not_a_negative_decision(score):
     with pytest.raises(ValueError, match="y_pred is missing in 1 of 4 rows"):

@@ -57,8 +57,10 @@ def keep_complete(
             remedy = "If a blank decision means no, say so with {blank_is_no}. " + remedy.replace(
                 "Fill", "If not, fill"
             )
-        if lacking.keys() & {*roles.groups, *roles.within}:
+        if lacking.keys() & set(roles.groups):
             remedy += " To keep people whose group is blank, use {unknown_blank}."
+        elif lacking.keys() & set(roles.within):
+            remedy += " To compare those people with each other, fill in a word such as 'Unknown'."
         cause = f"Some values are blank or stand for no value: {where} (first in row {first})."
         raise OptionNeeded(" ".join([cause, *merged]), remedy)
     notes = [
