@@ -157,13 +157,34 @@ def test_a_memoriser_reveals_every_coin_of_its_group():
     bound = paired(Memoriser())
     assert bound.terms.to_dict() == pytest.approx({"a": np.sqrt(2 * np.log(2)), "b": 0})
     assert (bound.observed.statistic, bound.observed.standard_error) == (-1, 0)
-    assert bound.is_vacuous
+    assert not bound.is_vacuous
     assert bound.pairs.groupby("group")["information"].agg(["size", "mean"]).to_numpy() == (
         pytest.approx(np.array([[5, 1], [9, 0]]))
     )
     rows = bound.pairs[["first", "second"]].to_numpy()
     assert Y[rows].all() and len(np.unique(rows)) == rows.size
     assert (GROUPS[rows] == bound.pairs[["group"]].to_numpy()).all()
+
+
+class Contrary(Memoriser):
+    """Approves those of group a whom it has seen, and those of group b whom it has not."""
+
+    def fit(self, X, y):
+        self.known_ = X[:, 0]
+        return self
+
+    def predict(self, X):
+        in_b = GROUPS[X[:, 0].astype(int)] == "b"
+        return super().predict(X) ^ in_b
+
+
+def test_a_gap_can_shift_by_two_so_only_a_bound_of_two_is_vacuous():
+    bound = paired(Contrary())
+    assert abs(bound.observed.statistic) == bound.trivial == 2
+    assert bound.is_vacuous
+    assert gap_capacity_bound({"a": 2, "b": 2}, 3).value > 1
+    assert not gap_capacity_bound({"a": 2, "b": 2}, 3).is_vacuous
+    assert gap_capacity_bound({"a": 2, "b": 2}, 11).is_vacuous
 
 
 @pytest.mark.parametrize("criterion", ["selection_rate", "false_positive_rate", "loss"])

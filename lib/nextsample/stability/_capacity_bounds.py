@@ -60,8 +60,9 @@ def gap_capacity_bound(
     terms = pd.Series({"capacity": total - chance, "chance": chance})
     shares = (variances / variances.sum()).reindex(sizes.index, fill_value=0)
     parts = pd.DataFrame(np.outer(shares, terms), sizes.index, terms.index)
+    trivial = 2 * width  # the two gaps can have opposite signs
     return Bound(
-        terms, parts, confidence_level=confidence_level, trivial=width, name="Error of the gap"
+        terms, parts, confidence_level=confidence_level, trivial=trivial, name="Error of the gap"
     )
 
 

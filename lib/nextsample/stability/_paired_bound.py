@@ -164,7 +164,7 @@ def paired_information_bound(
     return PairedBound(
         terms,
         terms.to_frame("information"),
-        trivial=1.0,
+        trivial=2.0,  # a signed gap can move from -1 to 1
         name="Shift of the gap (estimated bound)",
         observed=mean_estimate(gap_shift.reshape(2, -1).mean(axis=0)),
         pairs=pd.DataFrame(table),
