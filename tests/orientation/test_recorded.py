@@ -1,5 +1,6 @@
 """The recorded runs: that they are whole, that today's code gives them, and what they show."""
 
+import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -164,3 +165,15 @@ def test_a_live_split_encodes_categories_fills_gaps_and_keeps_rows_apart():
 def test_an_unknown_recording_is_explained(options, message):
     with pytest.raises(ValueError, match=message):
         recorded.load_runs(**options)
+
+
+def test_a_deterministic_learners_repeats_are_made_only_for_the_points_asked_for():
+    tracemalloc.start()
+    try:
+        recorded._study.cache_clear()
+        runs, _ = recorded.load_runs("eeg", n_repeats=20)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert runs["KNN 1"].predictions.shape == (2000, 20, 5)
+    assert peak < 200e6

@@ -54,13 +54,27 @@ def record(folder: Path, n_jobs: int) -> None:
         )
 
 
+def _load(path: Path, n_repeats: int) -> Retrains:
+    """Keep a deterministic learner's one fit, since copies for all points take half a gigabyte."""
+    once = Retrains.load(path, n_repeats=1)
+    return (
+        once if once.deterministic or n_repeats == 1 else Retrains.load(path, n_repeats=n_repeats)
+    )
+
+
+def _with_repeats(run: Retrains, n_repeats: int) -> Retrains:
+    copies = n_repeats // run.predictions.shape[1]
+    unconverged = None if run.unconverged is None else run.unconverged.repeat(copies, axis=1)
+    return replace(run, predictions=run.predictions.repeat(copies, axis=1), unconverged=unconverged)
+
+
 @lru_cache(maxsize=16)
 def _study(
     study: str, n_repeats: int, folder: Path
 ) -> tuple[dict[str, Retrains], Integers, NDArray[np.bool_]]:
     """Whole runs, the true labels, and which holdout points each training set contains."""
     names = [name for s, name, _, repeats in plan.runs() if (s, repeats) == (study, n_repeats)]
-    runs = {n: Retrains.load(plan.file_of(folder, study, n), n_repeats=n_repeats) for n in names}
+    runs = {name: _load(plan.file_of(folder, study, name), n_repeats) for name in names}
     longest = max(runs.values(), key=lambda run: len(run.predictions)).train_indices
     if study in plan.SUITE:
         problem = plan.suite_problem(study)
@@ -107,7 +121,9 @@ def load_runs(
     points = slice(5 * holdout, 5 * holdout + 5)
     unseen = trained[:, points].sum(axis=1) == 0
     return {
-        name: run.select(points=points, train_sets=unseen[: len(run.predictions)])
+        name: _with_repeats(
+            run.select(points=points, train_sets=unseen[: len(run.predictions)]), n_repeats
+        )
         for name, run in runs.items()
     }, y_true[points].copy()
 
