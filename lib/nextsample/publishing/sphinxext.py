@@ -41,7 +41,11 @@ def _hand_over_chapter_number(app: Any, tree: Any) -> None:
         heading.parent["names"].append(heading.astext().lower())
         latex = rf"\setcounter{{secnumdepth}}{{0}}\setcounter{{chapter}}{{{int(found[1]) - 1}}}"
     else:
-        latex = r"\setcounter{secnumdepth}{-1}"
+        # Or a study's figures would be numbered as part of the last chapter.
+        latex = (
+            r"\setcounter{secnumdepth}{-1}\setcounter{figure}{0}"
+            r"\renewcommand{\thefigure}{\arabic{figure}}\renewcommand{\thetable}{\arabic{table}}"
+        )
     tree.insert(0, nodes.raw("", latex, format="latex"))
 
 
