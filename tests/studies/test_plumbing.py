@@ -111,3 +111,12 @@ def test_merged_groups_count_as_one_whatever_their_spelling():
 def test_a_merger_that_cannot_be_made_is_refused(names, message):
     with pytest.raises(ValueError, match=message):
         studies.merged(table(list("abc"), [0, 1, 0]), names)
+
+
+def test_every_learner_that_cannot_learn_is_named_before_the_long_run(capsys):
+    X, y = np.arange(200.0).reshape(100, 2) - 50, np.arange(100) % 2
+    learners = studies.named_learners("Naive Bayes; KNN 51; MultinomialNB()")
+    sizes = {"train_size": 20, "n_train_sets": 5, "random_state": 0}
+    with pytest.raises(ValueError, match=r"^KNN 51 failed on 20 .* MultinomialNB failed on 20 "):
+        studies.retrain_all(learners, X, y, X[:3], **sizes)
+    assert not capsys.readouterr().err

@@ -11,6 +11,7 @@ from nextsample.studies._learners import (
     check_classes,
     encoder,
     named_learners,
+    retrain_all,
     save_model,
 )
 from nextsample.studies._rates import (
@@ -33,6 +34,7 @@ __all__ = [
     "named_learners",
     "rate_names",
     "rates_by_group",
+    "retrain_all",
     "save_model",
     "scarcest",
     "stated_points",

@@ -2,6 +2,7 @@
 
 import io
 import math
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 from nextsample._files import check_destination, write_atomically
-from nextsample.orientation import make_learners
+from nextsample.orientation import Retrains, make_learners, retrain
 from nextsample.studies._columns import as_names, as_numbers
 
 _MOST_CATEGORIES = 20
@@ -88,6 +89,28 @@ def check_classes(y: pd.Series, n_rows: int, n_sets: int) -> None:
             f"other. That takes a train_size of at least {needed:,}, and a table of five times as "
             "many rows. Or leave some rows of that class out of the file."
         )
+
+
+def retrain_all(
+    learners: dict[str, Any], X: Any, y: Any, X_test: Any, **options: Any
+) -> dict[str, Retrains]:
+    """Call `retrain` for each learner, after one trial fit of each has found any that fail."""
+    failures: list[str] = []
+
+    def attempt(name: str, **changes: Any) -> Any:
+        try:
+            return retrain(learners[name], X, y, X_test, **options | changes)
+        except RuntimeError as error:
+            cause = error.__cause__ or error
+            failures.append(f"{name} failed on {options['train_size']:,} training rows ({cause}).")
+
+    with warnings.catch_warnings(action="ignore"):
+        for name in learners:
+            attempt(name, n_train_sets=1, n_repeats=1, progress=False)
+    runs = {name: attempt(name, progress=True) for name in learners if not failures}
+    if failures:
+        raise ValueError(" ".join([*failures, "Change or remove that in learners."]))
+    return runs
 
 
 def encoder(X: pd.DataFrame, decimal: str = "") -> ColumnTransformer:
