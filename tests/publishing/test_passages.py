@@ -4,6 +4,7 @@ import re
 
 import nbformat
 import pytest
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from nextsample.publishing import passages
 from nextsample.publishing.page import render_page
@@ -60,3 +61,22 @@ def test_the_book_sets_each_figures_caption_once_and_drops_the_labels(published)
     figures = list(filter(passages.is_figure, published.cells))
     assert {len(cell.outputs) for cell in figures} == {1}
     assert "1,000 simulated audits" in figures[0].metadata.mystnb.figure.caption
+
+
+def test_folds_that_show_nothing_open_together_with_the_next():
+    folded = {"metadata": {"tags": ["hide-input"]}}
+    said = [new_output("stream", text="3")]
+    cells = [
+        new_code_cell("a = 1", **folded),
+        new_code_cell("b = 2", **folded),
+        new_code_cell("print(a + b)", outputs=said, **folded),
+        new_code_cell("c = 4", **folded),
+        new_code_cell("in_the_open = 5"),
+    ]
+    notebook = new_notebook(cells=cells)
+    assert render_page(notebook).count("<summary>Code</summary>") == 2
+    assert len(notebook.cells) == 5
+    passages.prepare_for_book(notebook)
+    sources = [cell.source for cell in notebook.cells]
+    assert sources == ["a = 1\n\nb = 2\n\nprint(a + b)", "c = 4", "in_the_open = 5"]
+    assert notebook.cells[0].outputs == said

@@ -74,7 +74,8 @@ def document(heading: str, body: str, head: str) -> str:
 def _rerun(notebook: NotebookNode, markdown: Markdown) -> str:
     """Open with what changed and what came of it, and fold what is about the book's run."""
     parts = []
-    for folded, cells in groupby(notebook.cells, lambda cell: passages.BOOK_RUN in tags(cell)):
+    shown = passages.with_folds_joined(notebook.cells)
+    for folded, cells in groupby(shown, lambda cell: passages.BOOK_RUN in tags(cell)):
         content = "\n".join(_cell(cell, markdown) for cell in cells)
         if folded and content.strip():
             summary = "<summary>◆ In the book's run</summary>"
@@ -91,7 +92,9 @@ def render_page(notebook: NotebookNode) -> str:
     if passages.opening(notebook):
         body = _rerun(notebook, markdown)
     else:
-        body = "\n".join(_cell(cell, markdown) for cell in notebook.cells)
+        body = "\n".join(
+            _cell(cell, markdown) for cell in passages.with_folds_joined(notebook.cells)
+        )
     styles = "".join(assets.inline(assets.STATIC / name) for name in ("page.css", "reading.css"))
     script = assets.inline(assets.STATIC / "reading.js")
     return document(title(notebook), f'<main class="page">{body}</main>{script}', styles)

@@ -5,6 +5,7 @@ paragraph is an output whose metadata gives its role; `nextsample.chapter` write
 """
 
 import re
+from collections.abc import Iterable
 
 from nbformat import NotebookNode, from_dict
 from nbformat.v4 import new_markdown_cell
@@ -73,9 +74,27 @@ def shown_outputs(cell: NotebookNode) -> list[NotebookNode]:
     return [o for o in cell.outputs if not (role(o) == "caption" and is_figure(cell))]
 
 
+def with_folds_joined(cells: Iterable[NotebookNode]) -> list[NotebookNode]:
+    """Put folded code that shows nothing into the next fold, so that a page stacks none."""
+    joined: list[NotebookNode] = []
+    for cell in cells:
+        is_folded = cell.cell_type == "code" and "hide-input" in tags(cell)
+        if (
+            is_folded
+            and joined
+            and tags(joined[-1]) == tags(cell)
+            and not joined[-1].get("outputs")
+        ):
+            joined[-1] = NotebookNode(cell | {"source": f"{joined[-1].source}\n\n{cell.source}"})
+        else:
+            joined.append(cell)
+    return joined
+
+
 def prepare_for_book(notebook: NotebookNode) -> None:
     """Take out what is there only for JupyterLab."""
     label_passages(notebook, "")
+    notebook.cells = with_folds_joined(notebook.cells)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = shown_outputs(cell)
