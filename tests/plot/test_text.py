@@ -88,6 +88,13 @@ def test_seaborn_lines_are_labelled_at_their_own_ends():
     assert "1,000" in [tick.get_text() for tick in ax.get_xticklabels()]
 
 
+def test_lines_that_differ_only_in_their_dashes_keep_their_own_labels():
+    lines = {"x": [0, 1] * 3, "y": [0, 1, 0, 2, 0, 3], "name": list("aabbcc")}
+    ax = sns.lineplot(lines, x="x", y="y", style="name")
+    plot.label_lines(ax)
+    assert {text.get_text(): text.xy[1] for text in ax.texts} == {"a": 1, "b": 2, "c": 3}
+
+
 def test_sixteen_groups_look_different_whatever_their_order():
     names = [f"group {i}" for i in range(16)]
     colours, markers = plot.colours(names), plot.markers(names)

@@ -36,7 +36,9 @@ def height_of_rows(texts: Sequence[str], at_least: float = 0.26) -> float:
 
 
 def _look(line: Line2D) -> tuple[Any, ...]:
-    return to_hex(line.get_color()), line.get_linestyle(), str(line.get_marker())
+    # Matplotlib calls every custom pattern "--", and has no public way to read one.
+    dashes = str(getattr(line, "_unscaled_dash_pattern", line.get_linestyle()))
+    return to_hex(line.get_color()), dashes, str(line.get_marker())
 
 
 def label_lines(ax: Axes) -> None:
