@@ -121,3 +121,17 @@ def test_every_unreadable_feature_is_named_with_the_way_round_it(tmp_path, kind,
     with pytest.raises(ValueError, match=r"(?s)2 problems.*without 'a'.*without 'b', name it"):
         load_file(path, target="repaid")
     assert len(load(tmp_path, table, kind, exclude="a, b")) == N
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["1", "-1", "1", "-1"], [1, 0, 1, 0]),
+        (["Y", "no", "yes", "N"], [1, 0, 1, 0]),
+        (["yes", "no", "none", "no"], [2, 0, 1, 0]),
+        (["pear", "fig", "pear", "fig"], [1, 0, 1, 0]),
+    ],
+)
+def test_a_familiar_pair_of_labels_keeps_its_sides_among_any_classes(tmp_path, labels, expected):
+    table = TABLE.assign(grade=labels * (N // 4))
+    assert list(load(tmp_path, table, target="grade", multiclass=True).y[:4]) == expected

@@ -1,7 +1,7 @@
 """A reader's own file as a `Dataset`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -104,6 +104,10 @@ def _two_labels(
 
 def _any_classes(title: str, names: pd.Series) -> tuple[pd.Series, list[str]]:
     """Return each row's class as 0, 1, 2 and so on, or NaN, and the classes' names."""
+    with suppress(ValueError):  # a pair such as -1/1 or N/yes is read as it is everywhere else
+        y, pair, _ = _two_labels(title, names, None)
+        if y.nunique() == 2 and not (names[y.isna()].map(fold) == "none").any():
+            return y, pair
     found = [name for name in names.dropna().unique() if fold(name) not in MISSING_WORDS - {"none"}]
     if len(found) > min(_MOST_CLASSES, max(len(names) / 2, 2)):
         raise ValueError(
