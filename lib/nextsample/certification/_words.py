@@ -68,8 +68,8 @@ def findings(result: Evidence) -> list[str]:
     if result.outcome == "no_useful_model" and rare_label and result.cost_ratio == 1:
         lines.append(
             f"One label is rare ({1 - result.majority_accuracy:.1%} of the held-out half). If "
-            "missing it is worse than a false alarm, make it the positive label, and say how much "
-            "worse with cost_ratio."
+            "missing it is worse than a false alarm, say how much worse with cost_ratio, which "
+            "weighs a miss of the positive label."
         )
     elif result.outcome == "too_few_people" and not result.cells["more_people"].any():
         lines.append("There are too few people with one of the labels to train on.")

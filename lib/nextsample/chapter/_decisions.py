@@ -19,7 +19,7 @@ _SPELLINGS = {
     "truth": "target",
     "bands": "the audit command's --band",
     "unknown": "the audit command's --unknown",
-    "unknown_blank": 'the audit command\'s --unknown ""',
+    "unknown_blank": "a word such as 'Unknown' in its place",
 }
 _NEED_A_FILE = ["prediction", "target", "sensitive", "count", "within", "positive_label"]
 
