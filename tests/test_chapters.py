@@ -10,7 +10,15 @@ import pytest
 from nextsample.chapter import _decisions, record_path
 from nextsample.publishing import passages
 from nextsample.publishing.parameters import defaults
-from nextsample.publishing.sources import ROOT, chapters, read_notebook, studies, tags, title
+from nextsample.publishing.sources import (
+    ROOT,
+    as_file,
+    chapters,
+    read_notebook,
+    studies,
+    tags,
+    title,
+)
 
 READING = {"sheet", "encoding", "decimal", "exclude", "drop_missing"}
 
@@ -65,6 +73,10 @@ def test_the_published_parameters_are_those_of_the_first_cell(path, notebook):
     assert passages.said(notebook, "usage"), "Give begin the notebook's name."
     assert f'"{path.stem}"' in "".join(cell.source for cell in code_cells(notebook))
     assert json.loads(record_path(path.stem).read_text()) == defaults(notebook)
+
+
+def test_the_file_tells_jupyterlab_how_to_number_it(path, notebook):
+    assert json.loads(path.read_bytes()) == json.loads(as_file(notebook)), "Run make refresh."
 
 
 def test_every_parameter_is_used(notebook):
