@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_markdown_cell
 from playwright.sync_api import expect
 
 from nextsample.publishing.copying import copy_notebooks
@@ -75,6 +75,7 @@ def test_make_lab_shows_captions_folds_the_checks_and_renders_linked_pages(conte
     (clone / "notebooks").mkdir()
     phrases = ("simulated audits of", "assert enough == 60", "Gelman and Carlin")
     notebook = shortened(find_chapter("4"), *phrases, "The law of a ratio of rates")
+    notebook.cells.insert(1, new_markdown_cell("$$\nx = 1\n$$"))  # no label, so it takes no number
     (clone / "notebooks/04.ipynb").write_text(as_file(notebook), encoding="utf-8")
     make_lab = "import sys; from nextsample.publishing.lab import serve; serve('.', sys.argv[1:])"
 
@@ -84,6 +85,7 @@ def test_make_lab_shows_captions_folds_the_checks_and_renders_linked_pages(conte
         expect(page.locator(".jp-Placeholder:visible")).to_have_count(2)
         expect(page.get_by_text("assert enough == 60")).to_be_hidden()
         expect(page.get_by_role("link", name="(4.1)").first).to_be_visible()
+        expect(page.get_by_role("link", name="(4.2)")).to_have_count(0)
         expect(page.locator(".myst").get_by_text("enumerator")).to_have_count(0)
         follow_the_link_to_the_references(page)
 

@@ -5,14 +5,12 @@ from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
-from nbformat.v4 import new_markdown_cell
+
+from nextsample.publishing.numbering import drop_numbering, with_numbering
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 ROOT = _PACKAGE / "_book" if (_PACKAGE / "_book").is_dir() else _PACKAGE.parents[1]
 _PLANS = "<!-- The build puts the plans here. -->"
-# JupyterLab's MyST extension takes its settings from a notebook's first cell, and hides them.
-_NUMBERING = "numbering"
-_SETTINGS = '```yaml\nnumbering: {{enumerator: "{chapter}.%s"}}  # for JupyterLab\n```'
 
 
 def chapters() -> list[Path]:
@@ -59,18 +57,11 @@ def read_notebook(path: Path) -> NotebookNode:
     return notebook
 
 
-def drop_numbering(notebook: NotebookNode) -> None:
-    """Take out the cell that `as_file` adds."""
-    notebook.cells = [cell for cell in notebook.cells if _NUMBERING not in tags(cell)]
-
-
 def as_file(notebook: NotebookNode) -> str:
-    """Return a notebook's file, in which JupyterLab numbers a chapter's items as the book does."""
-    cells = list(notebook.cells)
+    """Return the text of a notebook's file, with its numbering if it is a chapter."""
     if numbered := re.match(r"(\d+)\. ", title(notebook)):
-        settings = _SETTINGS.format(chapter=numbered[1])
-        cells.insert(0, new_markdown_cell(settings, id=_NUMBERING, metadata={"tags": [_NUMBERING]}))
-    return nbformat.writes(NotebookNode(notebook | {"cells": cells})) + "\n"
+        notebook = with_numbering(notebook, int(numbered[1]))
+    return nbformat.writes(notebook) + "\n"
 
 
 def tags(cell: NotebookNode) -> list[str]:

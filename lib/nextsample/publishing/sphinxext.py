@@ -8,7 +8,8 @@ import nbformat
 from docutils import nodes
 
 from nextsample.publishing import passages, printing, website
-from nextsample.publishing.sources import drop_numbering, with_plans
+from nextsample.publishing.numbering import drop_numbering
+from nextsample.publishing.sources import with_plans
 
 
 def _prepare_notebook(app: Any, document: str, source: list[str]) -> None:
