@@ -53,7 +53,11 @@ def opened(notebook, context, command, folder):
         yield page
     finally:
         server.terminate()
-        server.wait()
+        try:
+            server.wait(timeout=30)
+        except subprocess.TimeoutExpired:  # it can hang while it shuts a kernel down
+            server.kill()
+            server.wait()
 
 
 def shortened(path, *phrases):
