@@ -8,7 +8,15 @@ import pandas as pd
 from nextsample.auditing import _vocabulary
 from nextsample.auditing._evidence import Evidence
 from nextsample.core.rates import RATES
-from nextsample.reporting.numbers import in_words, percent, points, ratio, several, stated_percent
+from nextsample.reporting.numbers import (
+    in_words,
+    percent,
+    points,
+    ratio,
+    several,
+    stated_percent,
+    stated_points,
+)
 
 # The rates that a short table shows, with their headings there.
 MAIN_METRICS = {
@@ -38,7 +46,7 @@ def level(result: Evidence) -> str:
 
 def tolerance(result: Evidence) -> str:
     """Write the gap that matters."""
-    return f"{100 * result.tolerance:.10g} point{'s' * (result.tolerance != 0.01)}"
+    return stated_points(result.tolerance)
 
 
 def fraction(result: Evidence, metric: str, group: str) -> str:

@@ -71,10 +71,9 @@ def document(heading: str, body: str, head: str) -> str:
     )
 
 
-def _rerun(notebook: NotebookNode, markdown: Markdown) -> str:
+def _rerun(notebook: NotebookNode, shown: list[NotebookNode], markdown: Markdown) -> str:
     """Open with what changed and what came of it, and fold what is about the book's run."""
     parts = []
-    shown = passages.with_folds_joined(notebook.cells)
     for folded, cells in groupby(shown, lambda cell: passages.BOOK_RUN in tags(cell)):
         content = "\n".join(_cell(cell, markdown) for cell in cells)
         if folded and content.strip():
@@ -89,12 +88,11 @@ def _rerun(notebook: NotebookNode, markdown: Markdown) -> str:
 def render_page(notebook: NotebookNode) -> str:
     """Return the notebook as HTML, with its figures, styles and maths inside."""
     markdown = Markdown(notebook)
+    shown = passages.with_folds_joined(notebook.cells)
     if passages.opening(notebook):
-        body = _rerun(notebook, markdown)
+        body = _rerun(notebook, shown, markdown)
     else:
-        body = "\n".join(
-            _cell(cell, markdown) for cell in passages.with_folds_joined(notebook.cells)
-        )
+        body = "\n".join(_cell(cell, markdown) for cell in shown)
     styles = "".join(assets.inline(assets.STATIC / name) for name in ("page.css", "reading.css"))
     script = assets.inline(assets.STATIC / "reading.js")
     return document(title(notebook), f'<main class="page">{body}</main>{script}', styles)

@@ -15,8 +15,8 @@ from nextsample.core.names import fold
 from nextsample.core.people import align, as_pandas, factorize
 from nextsample.refitting.sampling import Rows, draw_train_sets
 
-# Subsets that each take a share f of one pool have about 1 - f times the variance of fresh samples.
 OR_REPLACE = ", or pass replace=True to resample with replacement"
+# Subsets that each take a share f of one pool have about 1 - f times the variance of fresh samples.
 _LARGEST_SAFE_SHARE = 0.25
 
 
