@@ -14,18 +14,29 @@ Integers = NDArray[np.intp]
 
 
 def listing(values: Iterable[Any], limit: int = 8) -> str:
-    """Quote the first few values, for an error message."""
-    shown = [repr(v.item() if isinstance(v, np.generic) else v) for v in values]
+    """Quote the first few values, for an error message. A very long one is cut short."""
+    quoted = (repr(v.item() if isinstance(v, np.generic) else v) for v in values)
+    shown = [text if len(text) <= 100 else f"{text[:80]}…" for text in quoted]
     more = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
     return ", ".join(shown[:limit]) + more
+
+
+def suggestion(value: Any, choices: Iterable[Any]) -> str:
+    """Return a sentence that offers the nearest choice, after a space, or nothing if none is near.
+
+    >>> suggestion("SOCRE", ["age", "Score"])
+    " Did you mean 'Score'?"
+    """
+    known = {str(choice).casefold(): str(choice) for choice in choices}
+    near = get_close_matches(str(value).casefold(), known, n=1)
+    return f" Did you mean {known[near[0]]!r}?" if near else ""
 
 
 def check_choice(value: Any, choices: Collection[Any], name: str) -> None:
     """Refuse a value that is not among the choices, and suggest the nearest."""
     if isinstance(value, Hashable) and value in choices:
         return
-    near = get_close_matches(str(value), [str(choice) for choice in choices], n=1)
-    hint = f" Did you mean {near[0]!r}?" if near else ""
+    hint = suggestion(value, choices)
     raise ValueError(f"Unknown {name} {value!r}.{hint} Choose from {listing(choices, 40)}.")
 
 

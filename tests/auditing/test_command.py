@@ -18,7 +18,7 @@ import nextsample as ns
 from nextsample._versions import our_version
 from nextsample.auditing import audit_file
 from nextsample.cli import _tools, main
-from nextsample.reading import _binary, _text
+from nextsample.reading import _parquet, _text
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LOANS = FIXTURES / "loans.csv"
@@ -104,7 +104,7 @@ def test_every_form_of_a_file_gives_the_same_numbers(command, tmp_path, monkeypa
             table.to_excel(book, sheet_name="Loans", startrow=2)
     else:
         monkeypatch.setattr(_text, "BLOCK", 40)
-        monkeypatch.setattr(_binary, "BATCH_ROWS", 2)
+        monkeypatch.setattr(_parquet, "BATCH_ROWS", 2)
         (table.to_csv if form == "pieces" else table.astype({"score": "float32"}).to_parquet)(path)
     results = [json.loads(command(file, *SCORED, "--json")[1]) for file in (LOANS, path)]
     for row in results[1]["impact_ratios"]:

@@ -321,7 +321,7 @@ def test_learners_can_be_given_as_text():
     ("text", "message"),
     [
         ("KNN11", "Did you mean 'KNN 11'"),
-        ("RandomForest()", "Try RandomForest"),
+        ("RandomForest()", "Did you mean .RandomForest"),
         ("SVC(C=", "Cannot make a learner"),
         ("math.sqrt(4)", "not an estimator class"),
         ("", "learners is empty"),

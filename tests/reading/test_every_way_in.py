@@ -67,7 +67,7 @@ SAME = {
 REFUSED = {
     "totals or averages.*leave.out.*region.*Moyenne": TEXT
     + f"Moyenne,,,{TABLE.age.mean():.1f},{TABLE.pay.mean():.1f}\n",
-    "line 3 .* line 6": TEXT.replace(",0.125\n", ',"\n').replace(",2.0\n", ',"\n'),
+    "row 3 .* 3 more": TEXT.replace(",0.125\n", ',"\n').replace(",2.0\n", ',"\n'),
     "merged cells": TABLE.assign(region=TABLE.region.drop_duplicates()).to_csv(index=False),
     "recalculate": TABLE.assign(hired="=1>0").to_excel,
     "Stata": TABLE.to_stata,

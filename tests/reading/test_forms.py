@@ -84,13 +84,14 @@ ROWS = [list(CLEAN), *CLEAN.to_numpy().tolist()]
         rewritten(workbook(Data=ROWS), b'ref="A1:D6"', b'ref="A1:B2"'),
         rewritten(workbook(Data=ROWS), rb"<fill>.*?</fill>", b"<fill/>"),
         strict(workbook(Data=ROWS)),
+        TEXT.encode("utf-16-be"),
         workbook(Data=ROWS),
         workbook(Empty=[], Data=[["Hiring"], [], *[[None, *row] for row in ROWS]]),
         workbook(Data=[[str(cell).replace(".", ",") for cell in row] for row in ROWS]),
         CLEAN.to_parquet(),
         CLEAN.astype({"town": "category"}).set_axis([9, 3, 4, 1, 0]).to_parquet(),
     ],
-    ids=range(23),
+    ids=range(24),
 )
 def test_other_forms_give_the_clean_table(save, content):
     pd.testing.assert_frame_equal(read_table(save(content)), CLEAN)
@@ -105,13 +106,13 @@ def test_other_forms_give_the_clean_table(save, content):
         (TEXT.replace(",45", ""), "4 columns, but row 3 has 3"),
         (TEXT + "Source: payroll\n", "row 7 has 1"),
         (TEXT + "Total,,2.75,195\n", r"Row 7 looks like a row of totals.*{'town': \['Total'\]}"),
-        (TEXT + "hired,town,age,score\nno,Leeds,3,0.5\n", "Row 7 holds the column names again"),
-        (("Hiring,,,\n" + TEXT) * 2, "Row 9 holds the column names again"),
-        ('a,b,c\n"x,y,1\nx,"y,z",1\n', "line 2 .* not closed properly"),
+        (TEXT + "hired,town,age,score\nno,Leeds,3,0.5\n", "Row 7 holds .* names again"),
+        (("Hiring,,,\n" + TEXT) * 2, "Row 8 holds a title"),
+        ('a,b,c\n"x,y,1\nx,"y,z",1\n', "row 2 .* not closed properly"),
         ("town,b\nŁódź,1\nŚląsk,0\n".encode("cp1250"), "Row 2 of column 'town'.*cp1250"),
         ("sex,b\n男,1\n女,0\n".encode("big5"), "set encoding"),
         (TEXT.encode("cp1252"), "set encoding"),
-        (TEXT.encode("utf-16-be"), "set encoding"),
+        ("город,b\nМосква,1\n".encode("utf-16-le"), "set encoding"),
         ('a,b\n1,"x\n2,y\n3,z\n', "quotation mark"),
         ("a,b\nx,0,5\ny,0,7\n", "2 columns, but row 2 has 3"),
         (
@@ -150,7 +151,7 @@ def test_options_settle_what_is_ambiguous(save):
         read_table(russian, encoding="klingon")
     months = save(workbook(May=ROWS, June=ROWS[:3]))
     assert len(read_table(months, sheet="june")) == 2
-    with pytest.raises(ValueError, match=r"sheet 'July'\. The sheets are 'May', 'June'"):
+    with pytest.raises(ValueError, match=r"on July\. The sheets are 'May', 'June'"):
         read_table(months, sheet="July")
 
 
@@ -178,10 +179,13 @@ def test_a_header_that_comes_again_is_skipped_however_it_is_spelt(save, name):
     assert list(read_table(save(once + "\u2003,,,\n" + once))["age"]) == [*CLEAN["age"]] * 2
 
 
-def test_long_whole_numbers_keep_every_digit(save):
-    numbers = [2**53, 2**53 + 1]
-    table = read_table(save(f"id,x\n{numbers[0]},1\n{numbers[1]},\n"))
-    assert table["id"].tolist() == numbers
+@pytest.mark.parametrize("first", [2**53, -(2**62), 10**19])
+def test_long_whole_numbers_keep_every_digit(save, first):
+    numbers = [str(first), str(first + 1)]
+    table = read_table(save(f"id,x\n{numbers[0]},1\n{numbers[1]},\n,3\n"))
+    assert table["id"].dropna().tolist() == numbers
+    stored = pd.DataFrame({"id": pd.array([first, first + 1, None])}).to_parquet()
+    assert read_table(save(stored))["id"].dropna().tolist() == numbers
 
 
 def test_a_padded_cell_is_read_after_a_long_cell_that_crosses_a_border(save, monkeypatch):

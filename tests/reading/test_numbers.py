@@ -70,7 +70,7 @@ def test_a_later_piece_cannot_change_the_decimal_mark():
 def test_a_column_is_held_to_one_currency():
     reader = NumberReader("x")
     assert reader.read(pd.Series(["$5", "-$6", "7"])).tolist() == [5, -6, 7]
-    with pytest.raises(ValueError, match=r"'\$', '¢'.*one currency"):
+    with pytest.raises(ValueError, match=r"'\$5', .*'50¢'.*one currency"):
         reader.read(pd.Series(["50¢"]))
 
 

@@ -68,7 +68,7 @@ def test_any_mixture_of_habits_gives_the_same_people_on_the_same_rows(
     assert [file.typed(table[name]).tolist() for name in NAMES[:3]] == [
         *map(list, zip(*rows, strict=True))
     ][:3]
-    assert list(table["note"]) == [row[3] for row in rows]
+    assert list(table["note"]) == [row[3].replace("\n", " ") for row in rows]
     assert list(table.index) == [n for n, row in enumerate(written, 1) if row in lines]
 
 

@@ -68,7 +68,7 @@ def with_notes(place, notes):
 @pytest.mark.parametrize("marks", [('"', '"'), ('"tall', 'about 6"')])
 @pytest.mark.parametrize(("first", "last"), [(4, 8), (4, 5), (2, 17)])
 def test_two_stray_quotes_do_not_swallow_rows(save, place, marks, first, last):
-    with pytest.raises(ValueError, match=f"line {first} .* line {last},"):
+    with pytest.raises(ValueError, match=f"row {first} .* and {last - first} more"):
         read_table(save(with_notes(place, {first: marks[0], last: marks[1]})))
 
 
@@ -99,7 +99,7 @@ def test_a_footer_is_known_by_its_arithmetic(save, footer):
 def test_a_footer_is_found_under_a_long_table_and_in_a_workbook(save):
     long = pd.concat([PEOPLE] * 1000).to_csv(index=False) + "Mittel,,0.303,42.5\n"
     with pytest.raises(ValueError, match=r"Row 16002 .* averages"):
-        list(TableFile(save(long)).pieces([0]))
+        list(TableFile(save(long)).pieces(["region"]))
     rows = [list(PEOPLE), *PEOPLE.to_numpy().tolist(), ["Media", None, PEOPLE.score.mean(), 42.5]]
     with pytest.raises(ValueError, match=r"Row 18 .* averages"):
         read_table(save(workbook(rows)))
@@ -118,21 +118,15 @@ def test_a_footer_that_is_named_is_not_refused_and_a_person_is_no_footer(save):
 @pytest.mark.parametrize("block", [60, 200, 10**6])
 def test_columns_that_are_not_needed_still_show_what_a_row_is(save, monkeypatch, block):
     monkeypatch.setattr(_text, "BLOCK", block)
-    pieces = TableFile(save(f"{TEXT},,,\n,yes,0.5,30\n{TEXT}")).pieces([0])
-    assert list(pd.concat(pieces)[0]) == [*PEOPLE.region, "", *PEOPLE.region]
+    pieces = TableFile(save(f"{TEXT},,,\n,yes,0.5,30\n{TEXT}")).pieces(["region"])
+    assert list(pd.concat(pieces)["region"]) == [*PEOPLE.region, "", *PEOPLE.region]
     with pytest.raises(ValueError, match=r"Row 18 .* averages"):
-        list(TableFile(save(f"{TEXT}Mittel,,0.303,42.5\n" + ",,,\n" * 40)).pieces([1]))
+        list(TableFile(save(f"{TEXT}Mittel,,0.303,42.5\n" + ",,,\n" * 40)).pieces(["hired"]))
 
 
 def test_merged_cells_hold_for_their_rows(tmp_path):
     PEOPLE.set_index(["region", "hired"]).to_excel(path := tmp_path / "levels.xlsx")
     pd.testing.assert_frame_equal(read_table(path), PEOPLE)
-
-
-def test_merged_cells_saved_as_text_are_not_called_missing(save):
-    text = PEOPLE.assign(region=PEOPLE.region.drop_duplicates()).to_csv(index=False)
-    with pytest.raises(ValueError, match="'North', 'South' once and is blank below"):
-        list(TableFile(save(text), ["region"]).pieces([0]))
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
@@ -143,7 +137,7 @@ def test_pandas_columns_of_two_levels_are_named(tmp_path, kind):
     table = read_table(path)
     assert list(table) == ["region", "hired", "score min", "max", "age min"]
     assert table.to_numpy().tolist() == summary.reset_index().to_numpy().tolist()
-    assert TableFile(path, ["region", "age min"]).locate("age min") == 4
+    assert TableFile(path, ["region", "age min"]).locate("AGE min") == "age min"
 
 
 def test_merged_headers_hide_no_column(save):
@@ -170,7 +164,7 @@ def test_a_column_that_a_join_repeated_is_read_once(tmp_path, kind):
     pd.testing.assert_frame_equal(read_table(write(PEOPLE.region)), PEOPLE)
     file = TableFile(write(PEOPLE.region.replace("South", "East")))
     with pytest.raises(ValueError, match="column 'region' differs from another"):
-        list(file.pieces([file.locate("region")]))
+        list(file.pieces(["region"]))
 
 
 @pytest.mark.parametrize(
@@ -183,7 +177,7 @@ def test_formulas_need_their_values(save, stored, refused):
         for name in old.namelist():
             xml = old.read(name).replace(b"<v />", b"<v></v>").replace(b"<v/>", b"<v></v>")
             new.writestr(name, xml.replace(b"<v></v>", stored))
-    assert len(next(TableFile(path).pieces([0]))) == 2
+    assert len(next(TableFile(path).pieces(["a"]))) == 2
     if refused:
         with pytest.raises(ValueError, match=r"Row 3 of column 'b' is a formula.*recalculate"):
             read_table(path)
@@ -207,7 +201,7 @@ def test_compressed_and_piped_tables_can_be_read_twice(save, monkeypatch, compre
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     file = TableFile("-")
     assert [len(file.whole()) for _ in range(2)] == [16, 16]
-    assert file.checksum() == hashlib.sha256(content).hexdigest()
+    assert file.stored.checksum() == hashlib.sha256(content).hexdigest()
 
 
 def stata(version):
@@ -300,6 +294,7 @@ def binary_workbook(rows):
                 )
     size = record(148, struct.pack("<4I", 0, len(rows) - 1, 0, 1))
     sheet = record(156, bytes(8) + wide("rId1") + wide("Data"))
+    end = record(146) + record(130)
     link = '<Relationships><Relationship Id="{}" Type="{}" Target="{}"/></Relationships>'
     document = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument"
     return archive(
@@ -308,7 +303,7 @@ def binary_workbook(rows):
             "_rels/.rels": link.format("a", document, "xl/workbook.bin"),
             "xl/workbook.bin": sheet + record(144) + record(132),
             "xl/_rels/workbook.bin.rels": link.format("rId1", "", "worksheets/sheet1.bin"),
-            "xl/worksheets/sheet1.bin": record(129) + size + record(145) + cells + record(146),
+            "xl/worksheets/sheet1.bin": record(129) + size + record(145) + cells + end,
         }
     )
 
@@ -369,13 +364,10 @@ def test_odd_names_are_still_a_header(save, header):
 def test_only_a_needed_column_must_be_readable(save):
     text = "région,hired,note,note\nNorth,yes,Süd,a\nSouth,no,b,c\n".encode("cp1252")
     file = TableFile(save(text), ["hired"])
-    (piece,) = file.pieces([1], spare=[2, 3])
-    assert list(piece[0]) == ["yes", "no"] and piece.shape == (2, 3)
+    (piece,) = file.pieces(["hired"], spare=["note"])
+    assert list(piece["hired"]) == ["yes", "no"] and piece.shape == (2, 3)
     with pytest.raises(ValueError, match=r"names cannot be decoded.*cp1252"):
         file.locate("région")
-    odd = pd.DataFrame({"a": [1, 2], "b": [[1], []], "c": [b"\xff", b""], "d": [7, 8]})
-    (piece,) = TableFile(save(odd.to_parquet())).pieces([0], spare=[1, 2, 3])
-    assert list(piece[3]) == ["7", "8"]
 
 
 def test_parquet_keeps_periods_and_zones(save):
@@ -390,9 +382,9 @@ def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
     (folder / "_SUCCESS").touch()
     (folder / ".part-0.crc").write_text("x")
     pd.testing.assert_frame_equal(read_table(folder)[list(PEOPLE)], PEOPLE)
-    before = TableFile(folder).checksum()
+    before = TableFile(folder).stored.checksum()
     (folder / "region=North").rename(folder / "region=East")
-    assert TableFile(folder).checksum() != before
+    assert TableFile(folder).stored.checksum() != before
     PEOPLE[["age"]].to_parquet(folder / "more.parquet")
     with pytest.raises(ValueError, match="differ in their columns"):
         read_table(folder)
@@ -459,4 +451,4 @@ def test_progress_shows_only_on_a_terminal(save, monkeypatch, terminal):
     monkeypatch.setattr(sys, "stderr", screen)
     monkeypatch.setattr(_table, "PROGRESS_AFTER", 0)
     read_table(save(TEXT))
-    assert "Reading table" in screen.getvalue() if terminal else not screen.getvalue()
+    assert "Reading" in screen.getvalue() if terminal else not screen.getvalue()

@@ -39,9 +39,15 @@ def named_like_an_identifier(column: Any) -> bool:
     return bool(_IDENTIFIER.fullmatch(" ".join(words)))
 
 
+def _as_text(identifiers: pd.Series) -> pd.Series:
+    if pd.api.types.infer_dtype(identifiers) == "bytes":  # as Parquet holds a UUID
+        identifiers = identifiers.map(bytes.hex, na_action="ignore")
+    return identifiers.astype("string[pyarrow]")
+
+
 def _spelt_alike(identifiers: pd.Series) -> pd.Series:
     """Return identifiers as text, whatever kind of file held them. A blank one is missing."""
-    text = identifiers.astype("string[pyarrow]").str.strip().str.lower().str.removesuffix(".0")
+    text = _as_text(identifiers).str.strip().str.lower().str.removesuffix(".0")
     return text.mask(text.isin([*MISSING_WORDS, ""]))
 
 
@@ -106,7 +112,7 @@ class IdentifierSample:
 
     def add(self, identifiers: pd.Series, cells: np.ndarray) -> None:
         """Follow some more rows. `cells` numbers each row's group, or something finer."""
-        text = identifiers.astype("string[pyarrow]")
+        text = _as_text(identifiers)
         chosen = text.str.endswith(self._ending).to_numpy(bool, na_value=False)
         rows = pd.DataFrame({"id": text[chosen].array, "cell": cells[chosen], "rows": 1})
         rows, width = pd.concat([self._rows, rows]), len(self._ending)

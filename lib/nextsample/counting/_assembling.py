@@ -51,7 +51,7 @@ def _incomplete(scan: Scan, cells: Cells, is_real: np.ndarray) -> np.ndarray:
     elif rows.keys() & set(source.within):
         remedy += " To compare those people with each other, fill in a word such as 'Unknown'."
     for column in source.named:
-        if rows.get(column, 0) > read / 2 and not lacking[column][0]:
+        if rows.get(column, 0) >= read / 2 and not lacking[column][0]:
             cause += (
                 f" If a blank in {column.title} means the same as above, as under merged cells, "
                 "fill each name down its rows: leaving them out would lose most people."
@@ -119,7 +119,7 @@ def _refuse_one_side(scan: Scan, table: CountTable) -> None:
         f"The scores in {column.title} run from {low:g} to {high:g}, so a threshold of "
         f"{scan.threshold:g} selects {'everyone' if positive else 'nobody'}."
         + " Percentages are read as fractions: 0.5 for 50%."
-        * bool(column.numbers.percentage),
+        * ("%" in column.numbers.signs),
         "Give a {threshold} inside that range.",
     )
 
@@ -181,7 +181,7 @@ def _assemble(scan: Scan) -> Counts:
         first_rows=tally.first_rows_of(source.time) if source.time else {},
         notes=cells.notes + (file.notes if file else []),
         columns={role: str(c.name) for role, c in named.items() if isinstance(c, Column)},
-        provenance=Provenance(file.checksum(), file.path.name)
+        provenance=Provenance(file.stored.checksum(), file.stored.name)
         if file
         else Provenance(_checksum(table)),
     )

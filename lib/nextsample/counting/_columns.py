@@ -1,5 +1,6 @@
 """What a user says about their columns, and where those columns are found."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -122,6 +123,7 @@ class Columns:
                 raise ValueError(f"Give {name} as in {example}, not {getattr(self, name)!r}.")
         if self.favourable is not None:
             check_choice(self.favourable, ("positive", "negative"), "favourable decision")
+        check_choice(self.decimal or ".", [".", ","], "decimal mark")
         if self.count is not None and "person" in self.roles:
             cause = "A row cannot both stand for several people and name one."
             raise self.question(cause, "Leave out {count} or {person}.")
@@ -262,13 +264,10 @@ def _of_file(columns: Columns, path: str | Path) -> Source:
         decimal=columns.decimal,
         leave_out=columns.leave_out,
     )
-    everything = [
-        Column(name, f"column {name!r}", file.number_reader(position))
-        for position, name in enumerate(file.names)
-    ]
+    everything = [Column(name, f"column {name!r}", file.number_reader(name)) for name in file.names]
 
     def find(*wanted: str) -> list[Column]:
-        return [everything[file.locate(name)] for name in wanted]
+        return [everything[file.names.index(file.locate(name))] for name in wanted]
 
     found = {role: find(*some) for role, some in names.items()}
     used = [column for some in found.values() for column in some]
@@ -277,14 +276,16 @@ def _of_file(columns: Columns, path: str | Path) -> Source:
     spare = [
         column
         for column in everything
-        if column.name and column not in used and columns.person is None
+        if column.name and column.name not in [c.name for c in used] and columns.person is None
         if columns.count or named_like_an_identifier(column.name)
     ]
 
     def read(needed: list[Column], spare: list[Column]) -> Iterator[Piece]:
-        places = (list(map(everything.index, some)) for some in (needed, spare))
-        for piece in file.pieces(*places):
-            yield {column: piece[place] for place, column in enumerate(needed + spare)}
+        for frame in file.pieces([str(c.name) for c in needed], [str(c.name) for c in spare]):
+            waiting = defaultdict(list)  # spare columns may share a name
+            for name, values in frame.items():
+                waiting[name].append(values)
+            yield {column: waiting[column.name].pop() for column in needed + spare}
 
     return _source(columns, found, find, read=read, spare=spare, file=file)
 

@@ -87,7 +87,7 @@ def as_names(column: Column, values: pd.Series, bands: Bands | None, unknown: li
     word_codes, words = pd.factorize(values[unread].astype(object))
     stray = ~np.array([means_unknown(word, unknown) for word in words], bool)[word_codes]
     if stray.any():
-        raise column.numbers.refusal(values[unread], stray)
+        raise column.numbers.refusal(values[unread][stray])
     codes[unread] = len(names) + word_codes
     return Factor(codes, [*names, *words])
 
@@ -96,8 +96,8 @@ def as_people(column: Column, values: pd.Series) -> Floats:
     """Return how many people each row stands for, with NaN where that is missing."""
     people = column.numbers.read(values).astype(np.float64)
     wrong = (people < 0) | (people > np.floor(people))
-    if wrong.any() or column.numbers.percentage:
-        example = values.iloc[int(wrong.argmax())] if wrong.any() else column.numbers.percentage
+    example = values.iloc[int(wrong.argmax())] if wrong.any() else column.numbers.signs.get("%")
+    if example is not None:
         raise ValueError(
             f"Counts must be whole numbers of people, 0 or more, but {column.title} holds "
             f"{listing([example])}. Survey weights cannot be used, because these intervals do not "

@@ -59,16 +59,13 @@ class ScoreHistogram:
         while len(keys := keys[np.diff(keys, prepend=keys[:1] - 1) != 0]) > room:
             keys, more_bits = keys >> 1, more_bits + 1
 
+        if more_bits or self.people.shape != (n_cells, len(keys)):
+            earlier, self.people = self.people, np.zeros((n_cells, len(keys)))
+            moved = np.searchsorted(keys, self._keys >> more_bits)
+            np.add.at(self.people[: len(earlier)].T, moved, earlier.T)
         places = cells * len(keys) + np.searchsorted(keys, found >> more_bits)[codes]
-        counts = np.bincount(places, people, n_cells * len(keys)).astype(float)
-        counts = counts.reshape(n_cells, len(keys))
-        if len(self._keys):
-            moved, starts = np.unique(
-                np.searchsorted(keys, self._keys >> more_bits), return_index=True
-            )
-            earlier = np.add.reduceat(self.people, starts, axis=1) if more_bits else self.people
-            counts[: len(earlier), moved] += earlier
-        self.people, self._keys = counts, keys
+        np.add.at(self.people.ravel(), places, 1.0 if people is None else people)
+        self._keys = keys
         self.dropped_bits += more_bits
 
     @property

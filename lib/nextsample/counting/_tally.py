@@ -116,7 +116,8 @@ class Subtotals:
         """Count some more rows."""
         if self._people is None:
             return
-        codes, found = pd.factorize(values, use_na_sentinel=False)
+        plain = values.astype(str) if values.dtype == object else values  # it may hold lists
+        codes, found = pd.factorize(plain, use_na_sentinel=False)
         if len(found) > _MOST_NAMES:
             self._people = None
         elif len(found):

@@ -95,6 +95,8 @@ def _complete_rows(
                 f"Column {name!r} is missing in {rows.sum():,} of {len(rows):,} rows, first in row "
                 f"{rows.idxmax()}."
             )
+            if rows.mean() >= 0.5 and not rows.iloc[0]:
+                lack += " If a blank means the same as above, as under merged cells, fill it down."
             if drop_missing:
                 notes.append(f"{lack} Those rows were left out.")
             else:
@@ -216,7 +218,7 @@ def load_file(
         names = []
         for name in _as_names(given, file.names):
             with problems.noting():
-                names.append(file.names[file.locate(name)])
+                names.append(file.locate(name))
         return list(dict.fromkeys(names))
 
     labelled, grouped, excluded, forced = map(find, [[target], sensitive, exclude, features])
@@ -231,12 +233,14 @@ def load_file(
         table = file.whole(sorted(set(excluded) - {*needed, *filters}))
     except UnreadableColumn as error:
         problems.append(f"{error} If it is not needed, name that column in exclude.")
-        problems.raise_any(file.path.name)
+        problems.raise_any(file.stored.name)
+    named = pd.Series(False, table.index)
     for name, values in zip(filters, leave_out.values(), strict=False):
-        if absent := set(map(fold, np.ravel(values))) - set(map(fold, table[name])):
+        cells, words = table[name].astype(object).map(fold), set(map(fold, np.ravel(values)))
+        named |= cells.isin(words)
+        if absent := words - set(cells):
             problems.append(f"{listing(absent)} does not occur in {name!r}. Check leave_out.")
-    if leave_out and len(filters) == len(leave_out):
-        named = file.left_out(table)
+    if leave_out:
         notes.append(f"As asked, {named.sum():,} of {len(table):,} rows were left out.")
         table = table[~named]
 
@@ -265,7 +269,7 @@ def load_file(
             refuse_repeats(
                 table[kept].drop(columns=needed), kept[kept] if groups is None else groups
             )
-    problems.raise_any(file.path.name)
+    problems.raise_any(file.stored.name)
 
     rows = roles.index[kept]
     if who and not keep_repeats:
@@ -280,5 +284,5 @@ def load_file(
     groups, people = chosen(groups), chosen(roles[who[0]] if who else None)
     X = text_as_categories(X if keep_blanks else fill_blanks(X, notes))
     if notes:
-        warn_about_data(f"{file.path.name}: {' '.join(notes)}")
-    return Dataset(file.path.stem, X, y, groups, tuple(notes), tuple(classes), people)
+        warn_about_data(f"{file.stored.name}: {' '.join(notes)}")
+    return Dataset(Path(file.stored.name).stem, X, y, groups, tuple(notes), tuple(classes), people)

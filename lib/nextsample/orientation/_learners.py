@@ -4,7 +4,6 @@ import ast
 import importlib
 import re
 from collections.abc import Callable, Mapping
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import all_estimators
 
-from nextsample._validation import check_choice
+from nextsample._validation import check_choice, suggestion
 from nextsample.refitting import parts
 
 # A list of what is known to be safe, by class name within scikit-learn. Having no random_state
@@ -100,8 +99,7 @@ def _build(node: ast.expr) -> Any:
     else:
         makers = dict(all_estimators()) | {"make_pipeline": make_pipeline}
         if name not in makers:
-            near = get_close_matches(name, makers, n=1)
-            raise ValueError(f"scikit-learn has no {name}." + "".join(f" Try {n}." for n in near))
+            raise ValueError(f"scikit-learn has no {name}.{suggestion(name, makers)}")
         maker = makers[name]
     return maker(*map(_build, node.args), **{str(k.arg): _build(k.value) for k in node.keywords})
 

@@ -12,7 +12,6 @@ import os
 import re
 import sys
 from collections.abc import Mapping
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_output
 
 from nextsample._files import check_destination, write_atomically
+from nextsample._validation import suggestion
 from nextsample.publishing.page import opening, render_page
 from nextsample.publishing.sources import (
     BOOK_RUN,
@@ -98,8 +98,7 @@ def check_parameters(notebook: NotebookNode, values: Mapping[str, Any]) -> dict[
         except ValueError as error:
             problems.append(str(error))
         except KeyError:
-            hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
-            problems.append(f"Unknown parameter {name!r}.{hint}")
+            problems.append(f"Unknown parameter {name!r}.{suggestion(name, known)}")
     if values.keys() - known.keys():
         problems += ["This notebook has:", *(f"  {key} = {known[key]!r}" for key in known)]
     if problems:

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise, takewhile, zip_longest
+from collections.abc import Callable, Sequence
+from itertools import pairwise, starmap, takewhile, zip_longest
+from operator import not_
 from typing import NamedTuple
 
 import pandas as pd
@@ -25,8 +26,8 @@ class Header(NamedTuple):
     ----------
     names : list of str
         A column at the left with no name, as pandas writes its index, has the name ``""``.
-    above : int
-        How many rows are above it.
+    row : int
+        Its number, from 1.
     matches : int
         How many of the wanted names it has.
     is_data : bool
@@ -34,28 +35,24 @@ class Header(NamedTuple):
     """
 
     names: list[str]
-    above: int = 0
+    row: int = 1
     matches: int = 0
     is_data: bool = False
 
 
-def _qualified(rows: Sequence[Row]) -> list[str]:
-    """Return the last row, with its heading before each repeated name if that tells them apart."""
-    names = list(map(tidy, rows[-1]))
-    above = [*map(tidy, rows[-2] if len(rows) > 1 else []), *[""] * len(names)]
-    headings: Iterator[str] = accumulate(above, lambda earlier, cell: cell or earlier)
-    uses = Counter(names)
-    longer = [
-        f"{heading} {name}".strip() if name and uses[name] > 1 else name
-        for name, heading in zip(names, headings, strict=False)
-    ]
-    return longer if len(set(longer)) > len(uses) else names
+def _qualified(upper: Row, row: Row) -> list[str]:
+    """Put the heading above each repeated name before it, if that tells the columns apart."""
+    uses, heading, longer = Counter(row), "", []
+    for above, name in zip_longest(upper, row, fillvalue=""):
+        heading = above or heading
+        longer.append(f"{heading} {name}".strip() if name and uses[name] > 1 else name)
+    return longer[: len(row)] if len({"", *longer}) > len({"", *row}) else list(row)
 
 
 def _names_the_index(upper: Row, lower: Row) -> bool:
     """Whether `lower` fills just the blanks with which `upper` starts, as pandas writes it."""
-    blanks = len(list(takewhile(lambda cell: not cell, upper)))
-    return 0 < blanks < len(upper) and all(lower[:blanks]) and not any(lower[blanks:])
+    blanks = list(takewhile(not_, upper))
+    return any(upper) and 0 < len(blanks) == sum(map(bool, lower)) and all(lower[: len(blanks)])
 
 
 def find_header(head: Sequence[Row], keys: set[str]) -> Header:
@@ -89,55 +86,60 @@ def find_header(head: Sequence[Row], keys: set[str]) -> Header:
             best = i
             break
     # Numbers can be names if they count up, as years do.
-    numbers = [int(cell) for cell in rows[best] if re.fullmatch(r"[0-9]{1,5}", cell)]
+    numbers = map(int, filter(re.compile("[0-9]{1,5}").fullmatch, rows[best]))
     counted = sum(b == a + 1 for a, b in pairwise(numbers))
     is_data = keys.isdisjoint(words[best]) and 2 * (len(words[best]) + counted) < filled[best]
+    # Unless it is words above numbers, it may be a person's row, under a header that lacks a name.
+    if not found and best and filled[best - 1] > 1:
+        numeric = [any(map(NUMERIC.fullmatch, filter(None, row))) for row in rows[best:]]
+        is_data |= numeric[0] or not any(numeric)
 
-    above, names = best, _qualified(head[: best + 1])
+    levels = list(starmap(_qualified, pairwise([[], *(list(map(tidy, row)) for row in head)])))
+    last, names = best, levels[best]
     for lower in range(max(best, 1), min(best + 3, len(head) - 1)):
-        pairs = zip_longest(_qualified(head[:lower]), _qualified(head[: lower + 1]), fillvalue="")
+        pairs = zip_longest(levels[lower - 1], levels[lower], fillvalue="")
         stacked = [below or upper for upper, below in pairs]
-        levels = rows[min(best, lower - 1) : lower]
-        by_pandas = words[lower] and all(_names_the_index(level, rows[lower]) for level in levels)
+        uppers = rows[min(best, lower - 1) : lower]
+        by_pandas = words[lower] and all(_names_the_index(upper, rows[lower]) for upper in uppers)
         if by_pandas or (matches(stacked) > matches(names) and lower <= best + 1):
-            above, names, is_data = lower, stacked, False
+            last, names, is_data = lower, stacked, False
 
     # Values under no name are kept, unless they are an index at the left or a note at the side.
-    values = Counter(i for row in rows[above + 1 :] for i, cell in enumerate(row) if cell)
-    for i, count in values.items():
-        if names[i : i + 1] == [""] and any(names[:i]) and 2 * count > max(values.values()):
+    values = Counter(i for row in rows[last + 1 :] for i, cell in enumerate(row) if cell)
+    for i, name in enumerate(names):
+        if not name and 2 * values[i] > max(values.values(), default=0) and any(names[:i]):
             names[i] = f"column {i + 1}"
-    return Header(names, above, matches(names), is_data)
+    return Header(names, last + 1, matches(names), is_data)
 
 
 def find_summary(
-    sample: pd.DataFrame, numbers_in: Callable[[int], pd.Series]
+    sample: pd.DataFrame, numbers_in: Callable[[pd.Index], pd.DataFrame]
 ) -> tuple[int, int] | None:
     """Return a last row that sums up the others, and the column that marks it.
 
     It is known by its first word or by its arithmetic. `sample` has rows from both ends of the
-    table. `numbers_in` reads a whole column, and is called only for a row that is in nobody's
+    table. `numbers_in` reads whole columns, and is called only for a row that is in nobody's
     category and has a label or a gap of its own.
     """
-    sample = sample.map(fold).astype(object)
+    sample = sample.map(fold)
     for number in sample.index[::-1][:_MOST_FOOTERS]:
-        row, above = sample.loc[number], sample[sample.index < number]
-        seen, kinds, is_amount = above.eq(row).any(), above.nunique(), row.str.fullmatch(_AMOUNT)
+        row, above = sample.loc[number], sample.loc[: number - 1]
+        is_new, kinds, is_amount = above.ne(row).all(), above.nunique(), row.str.fullmatch(_AMOUNT)
         first = row.ne("").idxmax()
-        if TOTAL_WORDS.fullmatch(row[first]) and not seen[first]:
+        if TOTAL_WORDS.fullmatch(row[first]) and is_new[first]:
             return number, first
-        in_category = seen & row.ne("") & (kinds.eq(2) | (kinds.gt(2) & ~is_amount))
-        marked = ~seen & ~row.str.contains(r"\d")
+        in_category = ~is_new & row.ne("") & kinds.gt(1) & (kinds.eq(2) | ~is_amount)
+        marked = is_new & ~row.str.contains(r"\d")
         if len(above) < 3 or in_category.any() or not (marked.any() and is_amount.any()):
             break
 
-        numbers = pd.DataFrame({i: numbers_in(i) for i in row.index[is_amount]})
+        numbers = numbers_in(row.index[is_amount])
         shown, earlier = numbers.loc[number], numbers.loc[: number - 1]
-        total, low, high = earlier.sum(), earlier.min(), earlier.max()
         digits = row[is_amount].str.replace(r"e.*|\D", "", regex=True).astype(float)
         slack = shown.abs() * (0.5 / digits + 1e-9)  # half a unit in the last place shown
-        totals = (shown - total).abs().le(slack) & ~total.between(low, high)
-        hits = totals | ((shown - earlier.mean()).abs().le(slack) & (low < high))
-        if hits.sum() + totals.any() > (~hits & (low < high)).sum():
+        total, varies = earlier.sum(), earlier.nunique() > 1
+        totals = (shown - total).abs().le(slack) & ~total.between(earlier.min(), earlier.max())
+        hits = totals | ((shown - earlier.mean()).abs().le(slack) & varies)
+        if hits.sum() + totals.any() > (varies & ~hits).sum():
             return number, marked.idxmax()
     return None

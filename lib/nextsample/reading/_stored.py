@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import hashlib
+import io
 import lzma
 import math
 import os
@@ -10,15 +11,18 @@ import re
 import sys
 import tempfile
 import weakref
-import zipfile
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
 from nextsample._validation import listing
 
 # An archive may unpack to MAX_GROWTH times its size, or to MAX_UNPACKED bytes if that is more.
 MAX_GROWTH, MAX_UNPACKED = 500, 250_000_000
+
+PARQUET = b"PAR1\x15"  # how every such file starts
 
 _UNPACKERS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,
@@ -26,6 +30,7 @@ _UNPACKERS: dict[bytes, Any] = {
     rb"\xfd7zXZ": lzma.open,
 }
 _WORKBOOK_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "content.xml"}
+_BROKEN = (OSError, EOFError, MemoryError, RuntimeError, BadZipFile, zlib.error, lzma.LZMAError)
 _SPACE = rb"[\0\s\xef\xbb\xbf\xff\xfe]*"  # in any Unicode
 _NOT_TABLES = {
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "compressed. Unpack it first",
@@ -52,55 +57,38 @@ def damaged(name: str, error: object) -> ValueError:
     )
 
 
-def reopen(file: IO[bytes]) -> IO[bytes]:
-    """Return an open file from its start, for one reader at a time, who may close it."""
-    os.lseek(file.fileno(), 0, os.SEEK_SET)
-    return os.fdopen(file.fileno(), "rb", closefd=False)
-
-
 class Stored:
-    """A file, standard input (``-``) or a pipe.
+    """A file, standard input (``-``), a pipe, or a folder of Parquet.
 
     Streams and archives go to a temporary file with no name, which the system removes however the
-    process ends.
+    process ends. A folder's bytes are the listing that ``sha256sum`` prints for its parts.
 
     Attributes
     ----------
+    path : Path
     name : str
         What to call it in a message.
-    original, file : file
-        The bytes as they were given, and after unpacking.
+    parts : list of str
+        A folder's files, as paths within it.
     start : bytes
-        The first bytes of `file`, which tell its kind.
-    size : int
-        The length of `file`.
+        The first bytes after unpacking, which tell its kind.
     """
 
     def __init__(self, path: Path) -> None:
-        self.name = "standard input" if str(path) == "-" else path.name
+        self.path, self.name = path, "standard input" if str(path) == "-" else path.name
+        self.parts: list[str] = []
+        self._stages: list[IO[bytes]] = []
         try:
             if str(path) == "-":
                 if not hasattr(sys.stdin, "buffer") or sys.stdin.isatty():
                     raise ValueError("Nothing is piped in. Pipe a table, or name a file.")
                 self._spool(sys.stdin.buffer)
-            elif path.is_fifo():
-                with path.open("rb") as stream:
-                    self._spool(stream)
-            elif path.is_char_device():
-                raise ValueError(f"{self.name} is a device. Give the name of a file.")
+            elif path.is_dir():
+                self._spool(io.BytesIO("".join(self._list(path)).encode()))
             else:
                 self._hold(path.open("rb"))
-            self.original = self.file
-            self._unpack(max(MAX_UNPACKED, MAX_GROWTH * self.size))
-        except (
-            OSError,
-            EOFError,
-            MemoryError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            zlib.error,
-            lzma.LZMAError,
-        ) as error:
+            self._unpack(max(MAX_UNPACKED, MAX_GROWTH * self._size))
+        except _BROKEN as error:
             if not (isinstance(error, OSError) and error.errno):
                 raise damaged(self.name, error) from None
             # The system's own message would show the whole path.
@@ -110,10 +98,30 @@ class Stored:
             if re.match(magic, self.start):
                 raise ValueError(f"{self.name} is {kind}.")
 
+    def open(self, stage: int = -1) -> IO[bytes]:
+        """Return the bytes from their start, for one reader at a time. Stage 0 is still packed."""
+        descriptor = self._stages[stage].fileno()
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        return os.fdopen(descriptor, "rb", closefd=False)
+
+    def _list(self, folder: Path) -> Iterator[str]:
+        found = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
+        self.parts = [part for part in found if not re.search(r"(^|/)[._]", part)]
+        # Delta Lake and Hudi keep old versions of their rows among the parts.
+        versioned = re.search(r"_delta_log/|\.hoodie/", str(found))
+        for part in self.parts:
+            stored = Stored(folder / part)
+            if versioned or not stored.start.startswith(PARQUET):
+                raise ValueError(f"{self.name} is a folder, and not of plain Parquet. Name a file.")
+            yield f"{stored.checksum()}  {part}\n"
+
     def _hold(self, file: IO[bytes]) -> None:
         weakref.finalize(self, file.close)
-        self.file, self.size = file, file.seek(0, os.SEEK_END)
-        self.start = reopen(file).read(512)
+        if not file.seekable():  # a pipe
+            return self._spool(file)
+        self._stages.append(file)
+        self._size = file.seek(0, os.SEEK_END)
+        self.start = self.open().read(512)
 
     def _spool(self, stream: IO[bytes], limit: float = math.inf) -> None:
         copy = tempfile.TemporaryFile()  # noqa: SIM115
@@ -128,7 +136,7 @@ class Stored:
 
     def _unpack(self, limit: int) -> None:
         if self.start.startswith(b"PK\x03\x04"):
-            archive = zipfile.ZipFile(reopen(self.file))
+            archive = ZipFile(self.open())
             files = [n for n in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", n)]
             if _WORKBOOK_PARTS.isdisjoint(files):
                 if len(files) != 1:
@@ -139,8 +147,8 @@ class Stored:
                 self._spool(archive.open(files[0]), limit)
         for magic, unpack in _UNPACKERS.items():
             if re.match(magic, self.start):
-                self._spool(unpack(reopen(self.file)), limit)
+                self._spool(unpack(self.open()), limit)
 
     def checksum(self) -> str:
         """Return the SHA-256 of the bytes as they were given."""
-        return hashlib.file_digest(reopen(self.original), "sha256").hexdigest()  # type: ignore[call-overload]
+        return hashlib.file_digest(self.open(0), "sha256").hexdigest()  # type: ignore[call-overload]
