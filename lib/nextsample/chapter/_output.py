@@ -17,12 +17,11 @@ from tqdm import tqdm
 
 from nextsample.exercises import store_result
 from nextsample.reporting.numbers import in_words
+from nextsample.reporting.text import RIGHT_TO_LEFT
 
 T = TypeVar("T")
 
 _MATHS_OR_CODE = re.compile(r"(\\\(.+?\\\)|`[A-Za-z_][\w .=/-]*`)")
-_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-_RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]+(?:[ \u200c-]+[{_LETTERS}]+)*")
 _DIRECTION_OVERRIDE = re.compile("[\u202a-\u202e\u2066-\u2069]")
 
 
@@ -47,7 +46,7 @@ def _words_as_html(words: str) -> str:
     # MathJax does not pair delimiters across elements.
     html = re.sub(r"[$\\]", r"<span>\g<0></span>", escape(words, quote=False))
     # Isolated, a right-to-left name cannot pull the numbers beside it out of order.
-    return _RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", _DIRECTION_OVERRIDE.sub("", html))
+    return RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", _DIRECTION_OVERRIDE.sub("", html))
 
 
 def as_html(text: str) -> str:
