@@ -108,3 +108,27 @@ def test_a_spreadsheets_numbers_for_days_are_asked_about_and_then_read(run):
     serials = TABLE.assign(date=[45672, 45703.5, 45747] * 8).to_csv(index=False)
     assert "the first being 2025-01-15. If they are, set --every" in run("monitor", serials)
     assert run("monitor", serials, "--every", "month") == run("monitor", TEXT)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [str, lambda n: n.to_bytes(16) + b"\xff", lambda n: 2**60 + n],
+    ids=["text", "bytes", "long"],
+)
+def test_people_are_told_apart_by_any_kind_of_identifier(run, kind):
+    table = pd.concat([TABLE.assign(id=pd.Series(map(kind, range(24)), dtype=object))] * 3)
+    table = pd.concat([table, TABLE[:1].assign(id=None)]).assign(tags=[[1]] * 73)
+    assert "--person id" in run("audit", table.to_parquet)
+    assert run("audit", table.to_parquet, "--person", "id", "--drop-missing")["rows"] == 24
+
+
+def test_either_of_two_columns_called_id_may_repeat_people(run):
+    table = pd.concat([TABLE.assign(id=range(24))] * 3, ignore_index=True)
+    visits = pd.Series(range(72), name="id")
+    for columns in ([visits, table], [table, visits]):
+        assert "repeat them" in run("audit", pd.concat(columns, axis=1).to_csv(index=False))
+
+
+def test_a_column_of_lists_does_not_stop_a_table_of_counts(run):
+    table = TABLE.assign(n=3, tags=[[1], []] * 12)
+    assert run("audit", table.to_parquet, "--count", "n")["rows"] == 72

@@ -361,6 +361,50 @@ def test_odd_names_are_still_a_header(save, header):
     assert (list(table), len(table)) == (header.split(","), 6)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",name,town\na,Ann,Leeds\nb,Bo,York\nc,Cy,Hull\n",
+        "name,,town\nAnn,a,Leeds\nBo,b,York\nCy,c,Hull\n",
+        "name,town,\nAnn,Leeds,\nBo,York,ask again\nCy,Hull,\n",
+        "name,age,,\nAnn,31,,\nBo,45,ask,again\nCy,28,,\n",
+    ],
+)
+def test_a_person_is_not_taken_for_a_header_that_lacks_a_name(save, text):
+    with pytest.raises(ValueError, match="no header that names every column"):
+        read_table(save(text))
+    assert list(TableFile(save(text), ["name"]).whole()["name"]) == ["Ann", "Bo", "Cy"]
+
+
+def test_a_header_of_several_rows_that_comes_again_is_refused(save):
+    text = PEOPLE.groupby(["region", "hired"]).agg({"score": ["min", "max"]}).to_csv()
+    with pytest.raises(ValueError, match=r"Row 8 holds .* names again"):
+        read_table(save(text + text))
+
+
+@pytest.mark.parametrize(
+    ("line", "rule"),
+    [
+        ("| {} | {} | {} | {} |", "|:---|---|---:|:--:|"),
+        (" {} | {} | {} | {}", "-------+-------+-------+-----"),
+        ("{},{},{},{}", "------,-----,-----,---"),
+    ],
+    ids=["Markdown", "psql", "sqlcmd"],
+)
+def test_a_rule_of_dashes_is_no_row_and_hides_no_total(save, line, rule):
+    names, *rows = (line.format(*row.split(",")) for row in TEXT.splitlines())
+    pd.testing.assert_frame_equal(read_table(save("\n".join([names, rule, *rows]))), PEOPLE)
+    footer = line.format("Mittel", "", "0.30", "42.5")
+    with pytest.raises(ValueError, match=r"Row 19 .* averages"):
+        read_table(save("\n".join([names, rule, *rows, footer, rule])))
+
+
+def test_a_total_in_an_index_with_no_name_is_offered_no_option_that_cannot_work(save):
+    table = pd.concat([PEOPLE, PEOPLE[["score", "age"]].sum().to_frame("Total").T])
+    with pytest.raises(ValueError, match=r"Row 18 .* Delete it, or move"):
+        read_table(save(table.to_csv()))
+
+
 def test_only_a_needed_column_must_be_readable(save):
     text = "région,hired,note,note\nNorth,yes,Süd,a\nSouth,no,b,c\n".encode("cp1252")
     file = TableFile(save(text), ["hired"])
