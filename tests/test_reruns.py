@@ -27,6 +27,8 @@ def folder(tmp_path_factory):
         tenure=(people.X.savings > 0).map({True: "own", False: "rent"}),
         outcome=people.y.map({1: "repaid", 0: "defaulted"}),
     )
+    table.loc[::11, "savings"] = None
+    table["channel"] = ["web", "branch", None] * 500
     table.to_csv(folder / "loans.csv", index=False)
     return folder
 

@@ -80,6 +80,18 @@ def test_the_held_out_half_has_no_say_in_the_candidates(certified):
     assert not result.candidates["gap"].equals(certified.candidates["gap"])
 
 
+@pytest.mark.parametrize("cost_ratio", [1, 2])
+def test_blank_numbers_are_filled_by_the_model_that_is_certified(cost_ratio):
+    gaps = LARGE.X.assign(savings=LARGE.X.savings.mask(LARGE.X.index % 9 == 0))
+    result = attempt(replace(LARGE, X=gaps), tolerance=0.1, cost_ratio=cost_ratio)
+    assert result.outcome == "certified"
+    accuracy = np.mean(result.model.predict(gaps) == LARGE.y)
+    assert accuracy == pytest.approx(result.accuracy, abs=0.01)
+    moved = gaps.assign(savings=gaps.savings + 5 * result.held_out)
+    other = attempt(replace(LARGE, X=moved), tolerance=0.1, cost_ratio=cost_ratio)
+    assert other.candidates["training_gap"][0] == result.candidates["training_gap"][0]
+
+
 def test_the_model_is_the_estimator_that_its_parameters_describe(certified):
     training = LARGE.take(~certified.held_out)
     again = clone(certified.model).fit(training.X, training.y, training.sensitive_features)
@@ -186,7 +198,7 @@ def test_kinds_of_input_give_one_result(certified):
         ({"y": [1] * 6}, "one class"),
         ({"X": [["a"]] * 6}, "Pass a DataFrame"),
         ({"X": np.arange(6)}, "a column a feature"),
-        ({"X": pd.DataFrame({"age": [1, 2, 3, 4, 5, None]})}, "'age' of X is missing in 1 of 6"),
+        ({"X": pd.DataFrame({"job": [*"ababa", None]})}, "'job' of X is missing in 1 of 6"),
     ],
 )
 def test_bad_input_names_the_cause(change, message):

@@ -107,7 +107,12 @@ def test_notes_on_a_table_are_sentences(shown, own):
     begin(own)
     data = chapter.chosen_table(PUBLISHED | own)
     assert list(data.X) == ["income"]
-    for part in ("mine, gives 60 rows and 1 feature.", "“lost”, in 33.3%", "identifier", "median"):
+    for part in (
+        "mine, gives 60 rows and 1 feature.",
+        "“lost”, in 33.3%",
+        "identifier",
+        "after a split",
+    ):
         assert part in shown[-1][1]
 
 

@@ -39,15 +39,20 @@ def test_features_are_usable_and_every_change_is_said(tmp_path, kind):
     data = load(tmp_path, table, kind, exclude="sex")
     income = TABLE.income.astype(float)
     assert list(data.X) == ["income", "debt", "housing"]
-    assert list(data.X.income) == list(income.fillna(income.median()))
+    assert data.X.income.equals(income)
     assert list(data.X.housing[:3]) == ["own", "rent", "(blank)"]
     assert data.classes == ("no", "yes")
     assert data.notes == (
         "Not features, being identifiers or free text: 'ref', 'row', 'customer_id'.",
         "Not features, being dates or times: 'applied'.",
-        "Blank numbers were filled with their column's median in 'income'.",
+        "Blank numbers in 'income' are left to be filled after a split.",
         "A blank counts as a category of its own in 'housing'.",
     )
+
+
+def test_no_row_shapes_the_features_of_another(tmp_path):
+    richer = TABLE.assign(income=TABLE.income.mask(TABLE.row >= 20, Decimal(10**4)))
+    assert load(tmp_path, richer).X[:20].income.equals(load(tmp_path, TABLE).X[:20].income)
 
 
 def test_blanks_can_be_kept(tmp_path):

@@ -77,8 +77,20 @@ def test_text_that_is_no_category_is_refused_unless_declared_one(column, kind):
 def test_a_refused_fit_leaves_the_model_as_it_was():
     model = fit()
     with pytest.raises(ValueError, match="NaN"):
-        model.fit(X.assign(more=np.nan), Y, GROUPS)
+        model.fit(X.assign(more=np.inf), Y, GROUPS)
     assert np.array_equal(model.predict(X), fit().predict(X))
+
+
+@pytest.mark.parametrize("kind", [float, "Float64", object])
+def test_a_blank_number_counts_as_the_median_of_the_training_rows(kind):
+    gaps = X.assign(income=X.income.mask(X.index % 7 == 0))
+    filled = gaps.fillna({"income": gaps.income.median()})
+    model = fit(gaps.astype({"income": kind}))
+    assert model.coef_ == pytest.approx(fit(filled).coef_)
+    richer = gaps.assign(income=gaps.income + 100).astype({"income": kind})
+    assert model.decision_function(richer)[::7] == pytest.approx(
+        model.decision_function(filled)[::7]
+    )
 
 
 def test_weights_are_repeated_rows():

@@ -41,7 +41,9 @@ def _check_for_linear_model(X: Any) -> Any:
             raise ValueError(f"X has shape {X.shape}. Give a row a person and a column a feature.")
         if X.dtype.kind in "SU":
             raise ValueError("X is an array of text. Pass a DataFrame, whose text is encoded.")
-    for name, missing in pd.DataFrame(X).isna().sum().items():
+    # The model fills a table's blank numbers from its own training rows.
+    rest = X.select_dtypes(exclude="number") if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+    for name, missing in rest.isna().sum().items():
         if missing:
             raise ValueError(
                 f"Column {name!r} of X is missing in {missing:,} of {len(X):,} rows. "

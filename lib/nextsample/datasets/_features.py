@@ -80,13 +80,16 @@ def doubt_about(name: str, values: pd.Series) -> str:
     return ""
 
 
-def fill_blanks(features: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Give a blank number its column's median, and make blank text a category of its own."""
+def name_blanks(features: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Make blank text a category of its own.
+
+    Blank numbers stay. Whatever we put there would be learnt from rows that are later held out.
+    """
     gaps = features.loc[:, features.isna().any()]
-    medians = gaps.select_dtypes("number").median().to_dict()
-    words = dict.fromkeys(gaps.columns.difference(list(medians)), BLANK)
-    if medians:
-        notes.append(f"Blank numbers were filled with their column's median in {listing(medians)}.")
+    numbers = list(gaps.select_dtypes("number"))
+    words = dict.fromkeys(gaps.columns.difference(numbers), BLANK)
+    if numbers:
+        notes.append(f"Blank numbers in {listing(numbers)} are left to be filled after a split.")
     if words:
         notes.append(f"A blank counts as a category of its own in {listing(words)}.")
-    return features.fillna(medians | words)
+    return features.fillna(words)

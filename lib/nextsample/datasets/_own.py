@@ -16,7 +16,7 @@ from nextsample.core.labels import LabelColumn, decide_labels
 from nextsample.core.names import MISSING_WORDS, doubts_about_groups, fold, tidy
 from nextsample.core.repeats import fingerprints, one_row_each, refuse_repeats, says_independent
 from nextsample.datasets._dataset import Dataset, text_as_categories
-from nextsample.datasets._features import doubt_about, fill_blanks, holds_dates, holds_identifiers
+from nextsample.datasets._features import doubt_about, holds_dates, holds_identifiers, name_blanks
 from nextsample.reading import TableFile, UnreadableColumn
 
 _MOST_CLASSES = 200
@@ -172,9 +172,9 @@ def load_file(
     """Load your own table. The columns that you do not name become the features.
 
     Identifiers, dates and empty columns are left out, and a column that may be an identifier is
-    asked about. A blank number is filled with its column's median, and blank text is a category of
-    its own. Each such step is a sentence in the result's ``notes``, and they are given together as
-    a warning. One error lists all the table's problems.
+    asked about. Blank text is a category of its own. A blank number stays NaN, so that no row that
+    you later hold out can shape a model. Each such step is a sentence in the result's ``notes``,
+    and they are given together as a warning. One error lists all the table's problems.
 
     Parameters
     ----------
@@ -201,7 +201,7 @@ def load_file(
     drop_missing : bool
         Leave out rows with no label or no group, which are otherwise refused.
     keep_blanks : bool
-        Leave blank features as NaN, for a learner that handles them itself.
+        Leave blank text as NaN too, for a learner that handles it itself.
     multiclass : bool
         Unless there is a `positive_label`, take any number of classes and number them from 0.
     sheet, encoding, decimal : str, optional
@@ -282,7 +282,7 @@ def load_file(
 
     X, y = chosen(X), chosen(roles[labelled[0]]).astype(int).rename(target)
     groups, people = chosen(groups), chosen(roles[who[0]] if who else None)
-    X = text_as_categories(X if keep_blanks else fill_blanks(X, notes))
+    X = text_as_categories(X if keep_blanks else name_blanks(X, notes))
     if notes:
         warn_about_data(f"{file.stored.name}: {' '.join(notes)}")
     return Dataset(Path(file.stored.name).stem, X, y, groups, tuple(notes), tuple(classes), people)

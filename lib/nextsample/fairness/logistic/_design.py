@@ -58,11 +58,13 @@ class Encoding:
     """Which columns are numbers, and which categories of the others get an indicator.
 
     Each column's commonest category gets none, and a category unseen in training counts as it.
+    A blank number counts as its column's entry in `medians`. Stored models may have none.
     """
 
     numeric: list[int]
     categories: dict[int, pd.Index]
     names: list[str]
+    medians: Floats | None = None
 
     @classmethod
     def learn(cls, X: Table, weights: Floats) -> "Encoding":
@@ -90,7 +92,8 @@ class Encoding:
                     "holds numbers as text, convert it."
                 )
             _refuse_if_not_categories(name, column, levels)
-        return cls(numeric, categories, [str(X.columns[i]) for i in numeric] + indicators)
+        medians = X.iloc[weights > 0, numeric].astype(float).median().fillna(0).to_numpy()
+        return cls(numeric, categories, [str(X.columns[i]) for i in numeric] + indicators, medians)
 
     def transform(self, X: Table) -> tuple[Floats, sparse.csc_array]:
         """Return the dense columns and the sparse ones, which for a DataFrame are indicators."""
@@ -98,7 +101,10 @@ class Encoding:
             return np.empty((X.shape[0], 0)), X
         numbers = np.empty((len(X), len(self.numeric)), order="F")
         for i, position in enumerate(self.numeric):
-            numbers[:, i] = check_finite(X.iloc[:, position], f"Column {X.columns[position]!r}")
+            column = X.iloc[:, position]
+            if self.medians is not None and column.hasnans:
+                column = np.where(column.isna(), self.medians[i], column.astype(object))
+            numbers[:, i] = check_finite(column, f"Column {X.columns[position]!r}")
         blocks = [sparse.csc_array((len(X), 0))]
         for position, kept in self.categories.items():
             codes, levels = factorize(X.iloc[:, position], f"Column {X.columns[position]!r}")

@@ -43,8 +43,9 @@ class FairLogisticRegression(TradeoffLearner):
 
     X is an array, a sparse matrix, or a pandas, polars or Arrow table whose text and categorical
     columns are encoded for you. Text that holds numbers, dates or identifiers is refused, unless
-    its column is categorical. A category unseen in training counts as the column's commonest.
-    Predicting needs no protected attribute.
+    its column is categorical. A category unseen in training counts as the column's commonest,
+    and a blank number in a table counts as the median of the training rows. Predicting needs no
+    protected attribute.
 
     Parameters
     ----------
