@@ -68,6 +68,7 @@ REFUSED = {
     "totals or averages.*leave.out.*region.*Moyenne": TEXT
     + f"Moyenne,,,{TABLE.age.mean():.1f},{TABLE.pay.mean():.1f}\n",
     "row 3 .* 3 more": TEXT.replace(",0.125\n", ',"\n').replace(",2.0\n", ',"\n'),
+    "missing in 1 of 25": TEXT + "--,--,--,--,--\n",
     "merged cells": TABLE.assign(region=TABLE.region.drop_duplicates()).to_csv(index=False),
     "recalculate": TABLE.assign(hired="=1>0").to_excel,
     "Stata": TABLE.to_stata,
@@ -127,6 +128,14 @@ def test_either_of_two_columns_called_id_may_repeat_people(run):
     visits = pd.Series(range(72), name="id")
     for columns in ([visits, table], [table, visits]):
         assert "repeat them" in run("audit", pd.concat(columns, axis=1).to_csv(index=False))
+
+
+def test_a_workbooks_scores_are_numbers_when_people_repeat(run):
+    table = TABLE.assign(hired=TABLE.pay / 100, id=np.arange(24) // 2)
+    options = ["--threshold", "0.2", "--person", "id", "--decimal", ","]
+    as_text = table.to_csv(index=False, sep=";", decimal=",")
+    assert run("audit", table.to_excel, *options) == run("audit", as_text, *options)
+    assert run("audit", table.to_excel, *options)["rows"] == 12
 
 
 def test_a_column_of_lists_does_not_stop_a_table_of_counts(run):

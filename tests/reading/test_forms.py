@@ -164,6 +164,20 @@ def test_a_decimal_mark_never_changes_a_cell_that_is_a_number(save):
     assert read_table(mixed).to_dict("list") == {"a": [0.25, 0.5, -1.5e-7], "b": [1.234, 2, 1e22]}
 
 
+def test_a_number_in_a_workbook_is_one_name_with_the_same_text(save):
+    path = save(workbook(Data=[["grade"], [1.5], ["1.5"], [0.125], ["1,2"]]))
+    assert list(read_table(path)["grade"]) == ["1.5", "1.5", "0.125", "1,2"]
+
+
+def test_a_large_measurement_stays_a_number(save):
+    assert list(read_table(save("a,b\nx,1.2E+19\ny,2\n"))["b"]) == [1.2e19, 2]
+
+
+def test_a_header_in_another_case_may_end_the_file_and_a_path_is_no_escape(save):
+    table = read_table(save("a,b,2020\n" + "x,C:\\udc\\y,1\n" * 9 + "A,B,2020\n"))
+    assert list(table["b"]) == ["C:\\udc\\y"] * 9
+
+
 def test_codes_stay_names_and_gaps_stay_missing(save):
     table = read_table(save("doors,pay,region\n2,£1 200,NA\n5more,n/a,EU\n4,,None\n"))
     assert list(table["doors"]) == ["2", "5more", "4"]

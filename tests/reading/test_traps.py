@@ -88,6 +88,7 @@ def test_an_honest_cell_of_several_lines_is_read(save, place, note):
         "Moyenne,,30%,43",
         "合计,,4.84375,680",
         ",,4.8,",
+        "Sum,,4.84375,680\nSource: payroll,,,",
         "Итого,16,4.84,680\nСреднее,,0.3,42.5",
     ],
 )
@@ -103,6 +104,12 @@ def test_a_footer_is_found_under_a_long_table_and_in_a_workbook(save):
     rows = [list(PEOPLE), *PEOPLE.to_numpy().tolist(), ["Media", None, PEOPLE.score.mean(), 42.5]]
     with pytest.raises(ValueError, match=r"Row 18 .* averages"):
         read_table(save(workbook(rows)))
+
+
+def test_a_column_that_is_not_needed_cannot_stop_the_search_for_totals(save):
+    rows = [f'P{i},{"FM"[i % 2]},0.{i}5,"{i + 1},234"' for i in range(8)]
+    text = "\n".join(["name,sex,score,pay", *rows, 'Zed,X,0.99,"5,000"'])
+    assert len(pd.concat(TableFile(save(text)).pieces(["sex"]))) == 9
 
 
 def test_a_footer_that_is_named_is_not_refused_and_a_person_is_no_footer(save):
@@ -138,6 +145,22 @@ def test_pandas_columns_of_two_levels_are_named(tmp_path, kind):
     assert list(table) == ["region", "hired", "score min", "max", "age min"]
     assert table.to_numpy().tolist() == summary.reset_index().to_numpy().tolist()
     assert TableFile(path, ["region", "age min"]).locate("AGE min") == "age min"
+
+
+@pytest.mark.parametrize("wanted", [[], ["region"], ["region", "hired"]])
+def test_a_name_that_is_merged_down_makes_no_person(save, wanted):
+    names = [["region", "hired", "Test", "Years"], [None, None, "score", "age"]]
+    path = save(workbook([*names, *PEOPLE.to_numpy().tolist()], ["A1:A2", "B1:B2"]))
+    table = TableFile(path, wanted).whole()
+    assert (list(table), len(table)) == (list(PEOPLE), 16)
+
+
+def test_a_first_person_who_repeats_the_names_is_still_a_person(save):
+    rows = ["White,Approved,Ann,31", "Other,Approved,Bo,45", "White,Denied,Cy,28"]
+    for width in (3, 4):
+        text = "\n".join(",".join(r.split(",")[:width]) for r in ["white,approved,name,age", *rows])
+        assert len(TableFile(save(text), ["white", "name"]).whole()) == 3
+    assert len(read_table(save(text))) == 3
 
 
 def test_merged_headers_hide_no_column(save):
@@ -354,7 +377,15 @@ def test_a_file_with_no_header_is_told_so(save, line, wanted):
 
 
 @pytest.mark.parametrize(
-    "header", ["0,1,2,label", "0,1,2,3", "country,2019,2020,2021", "sex,hired,yes,no", "a,b,7,3"]
+    "header",
+    [
+        "0,1,2,label",
+        "0,1,2,3",
+        "country,2019,2020,2021",
+        "sex,hired,yes,no",
+        "a,b,7,3",
+        "a,1990,1995,2000",
+    ],
 )
 def test_odd_names_are_still_a_header(save, header):
     table = read_table(save(f"{header}\nAnn,hired,Leeds,0\n" + "Bo,no,1,1\n" * 5))
@@ -436,6 +467,14 @@ def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
     (folder / "_delta_log/0.json").touch()
     with pytest.raises(ValueError, match="not of plain Parquet"):
         read_table(folder)
+
+
+def test_a_folders_name_is_unquoted_and_overrules_no_column(tmp_path):
+    for name, part in [("age=20/my%20site=a%2Fb", PEOPLE[:8]), ("age=40/my%20site=c", PEOPLE[8:])]:
+        (tmp_path / name).mkdir(parents=True)
+        part.to_parquet(tmp_path / name / "0.parquet", index=False)
+    expected = PEOPLE.assign(**{"my site": ["a/b"] * 8 + ["c"] * 8})
+    pd.testing.assert_frame_equal(read_table(tmp_path), expected)
 
 
 def test_no_message_shows_where_a_file_is(tmp_path):

@@ -285,7 +285,7 @@ def _of_file(columns: Columns, path: str | Path) -> Source:
             waiting = defaultdict(list)  # spare columns may share a name
             for name, values in frame.items():
                 waiting[name].append(values)
-            yield {column: waiting[column.name].pop() for column in needed + spare}
+            yield {column: waiting[column.name].pop(0) for column in needed + spare}
 
     return _source(columns, found, find, read=read, spare=spare, file=file)
 

@@ -11,7 +11,6 @@ import re
 import sys
 from contextlib import suppress
 from datetime import timedelta
-from decimal import Decimal
 from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -33,7 +32,6 @@ _ODS_FORMULA = (
     rb"(?=[^>]*/>|[^>]*></table:table-cell>)"
 )
 _ODS_MARK = rb'\g<0> office:string-value="\\uncalculated"'
-_TYPED_NUMBER = re.compile(r"(?m)^[^\w\n]*[\d. ]*\d(,[\d,.]+|\.\d{3})[^\w\n]*$")
 
 
 def _marked(archive: ZipFile) -> io.BytesIO:
@@ -67,43 +65,36 @@ def _fill_ods_merges(rows: list[list[Any]], archive: ZipFile, index: int) -> Non
         key = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}number-" + what
         return max(int(element.get(key, 1)), 1)  # pandas writes 0 for 1
 
-    table, row = ElementTree.parse(archive.open("content.xml")).findall(".//{*}table")[index], 0
+    table = ElementTree.parse(archive.open("content.xml")).findall(".//{*}table")[index]
+    row = 0
     for cells in table.iterfind(".//{*}table-row"):
         column = 0
         for cell in cells:
-            if (height := count(cell, "rows-spanned")) > 1:
-                _fill_down(rows[row : row + height], column)
+            _fill_down(rows[row : row + count(cell, "rows-spanned")], column)
             column += count(cell, "columns-repeated")
         row += count(cells, "rows-repeated")
 
 
-def _text(cell: Any, decimal: str) -> str:
-    """Write a cell on one line. A number has the mark `decimal`, or an exponent if that is ""."""
+def _text(cell: Any) -> str:
+    """Write a cell on one line. Only a true number with a fraction ends in a space.
+
+    The space says that its point is a decimal point, whatever marks the typed numbers beside it.
+    """
     if isinstance(cell, timedelta):
         cell /= timedelta(days=1)
-    if not isinstance(cell, float):
-        return "#N/A" if isinstance(cell, CellError) else " ".join(str(cell).split())
-    whole, _, places = f"{Decimal(str(cell)):f}".removesuffix(".0").partition(".")
-    if not places:
-        return whole
-    if not decimal:
-        return f"{whole}{places}e-{len(places)}"
-    return whole + decimal + places + "0" * (len(places) == 3)  # three could be thousands
+    if isinstance(cell, float):
+        return f"{cell} ".removesuffix(".0 ")
+    return "#N/A" if isinstance(cell, CellError) else " ".join(str(cell).split())
 
 
-def _table(rows: list[list[Any]], decimal: str) -> bytes:
-    """Write rows with tabs. Beside numbers typed as text, true ones must not suggest a mark."""
-    marks = [
-        "" if _TYPED_NUMBER.search("\n".join(c for c in column if isinstance(c, str))) else decimal
-        for column in zip(*rows, strict=True)
-    ]
+def _table(rows: list[list[Any]]) -> bytes:
     text = io.StringIO()
-    lines = (map(_text, row, marks) if row.count("") < len(row) else [] for row in rows)
+    lines = (map(_text, row) if row.count("") < len(row) else [] for row in rows)
     csv.writer(text, "excel-tab").writerows(lines)
     return text.getvalue().encode()
 
 
-def _sheets(content: bytes, decimal: str, title: str) -> dict[str, tuple[bool, bytes]]:
+def _sheets(content: bytes, title: str) -> dict[str, tuple[bool, bytes]]:
     """Return whether each sheet is shown, and its text with tabs, unless `title` names another."""
     file = io.BytesIO(content)
     archive = ZipFile(file) if content.startswith(b"PK") else None
@@ -117,7 +108,8 @@ def _sheets(content: bytes, decimal: str, title: str) -> dict[str, tuple[bool, b
         resource.setrlimit(resource.RLIMIT_AS, (32 * MAX_CELLS + 30 * size,) * 2)
 
     ods = archive if archive and "content.xml" in archive.namelist() else None
-    book, sheets = CalamineWorkbook.from_filelike(_marked(archive) if archive else file), {}
+    book = CalamineWorkbook.from_filelike(_marked(archive) if archive else file)
+    sheets = {}
     for index, about in enumerate(book.sheets_metadata):
         rows: Any = []
         if title in ("", about.name.strip().casefold()):
@@ -130,7 +122,7 @@ def _sheets(content: bytes, decimal: str, title: str) -> dict[str, tuple[bool, b
             else:
                 for (top, left), (bottom, _) in sheet.merged_cell_ranges:
                     _fill_down(rows[top : bottom + 1], left)
-        sheets[about.name] = about.visible == SheetVisibleEnum.Visible, _table(rows, decimal)
+        sheets[about.name] = about.visible == SheetVisibleEnum.Visible, _table(rows)
     return sheets
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import pairwise, starmap, takewhile, zip_longest
+from itertools import chain, pairwise, repeat, starmap, takewhile, zip_longest
 from operator import not_
 from typing import NamedTuple
 
@@ -40,19 +40,21 @@ class Header(NamedTuple):
     is_data: bool = False
 
 
-def _qualified(upper: Row, row: Row) -> list[str]:
+def _qualified(upper: Row, row: list[str]) -> list[str]:
     """Put the heading above each repeated name before it, if that tells the columns apart."""
-    uses, heading, longer = Counter(row), "", []
-    for above, name in zip_longest(upper, row, fillvalue=""):
+    uses = Counter(row)
+    heading = ""
+    longer = []
+    for name, above in zip(row, chain(upper, repeat("")), strict=False):
         heading = above or heading
         longer.append(f"{heading} {name}".strip() if name and uses[name] > 1 else name)
-    return longer[: len(row)] if len({"", *longer}) > len({"", *row}) else list(row)
+    return longer if len(set(longer)) > len(uses) else row
 
 
 def _names_the_index(upper: Row, lower: Row) -> bool:
     """Whether `lower` fills just the blanks with which `upper` starts, as pandas writes it."""
-    blanks = list(takewhile(not_, upper))
-    return any(upper) and 0 < len(blanks) == sum(map(bool, lower)) and all(lower[: len(blanks)])
+    blanks = len(list(takewhile(not_, upper)))
+    return any(upper) and all(lower[:blanks]) and not any(lower[blanks:])
 
 
 def find_header(head: Sequence[Row], keys: set[str]) -> Header:
@@ -87,21 +89,26 @@ def find_header(head: Sequence[Row], keys: set[str]) -> Header:
             break
     # Numbers can be names if they count up, as years do.
     numbers = map(int, filter(re.compile("[0-9]{1,5}").fullmatch, rows[best]))
-    counted = sum(b == a + 1 for a, b in pairwise(numbers))
-    is_data = keys.isdisjoint(words[best]) and 2 * (len(words[best]) + counted) < filled[best]
-    # Unless it is words above numbers, it may be a person's row, under a header that lacks a name.
-    if not found and best and filled[best - 1] > 1:
-        numeric = [any(map(NUMERIC.fullmatch, filter(None, row))) for row in rows[best:]]
-        is_data |= numeric[0] or not any(numeric)
+    counted = sum(b == a + 1 or 1900 < a < b < 2100 for a, b in pairwise(numbers))
+    has_few_words = keys.isdisjoint(words[best]) and 2 * (len(words[best]) + counted) < filled[best]
+    # The row above may be a header that lacks a name. Words above numbers leave no doubt.
+    has_a_rival = not found and best > 0 and filled[best - 1] > 1
+    own, *lower_ones = (any(map(NUMERIC.fullmatch, filter(None, row))) for row in rows[best:])
+    is_data = (has_few_words or has_a_rival) and (own or not (words[best] and any(lower_ones)))
 
     levels = list(starmap(_qualified, pairwise([[], *(list(map(tidy, row)) for row in head)])))
-    last, names = best, levels[best]
+    last = best
+    names = levels[best]
     for lower in range(max(best, 1), min(best + 3, len(head) - 1)):
         pairs = zip_longest(levels[lower - 1], levels[lower], fillvalue="")
         stacked = [below or upper for upper, below in pairs]
         uppers = rows[min(best, lower - 1) : lower]
-        by_pandas = words[lower] and all(_names_the_index(upper, rows[lower]) for upper in uppers)
-        if by_pandas or (matches(stacked) > matches(names) and lower <= best + 1):
+        by_pandas = all(_names_the_index(upper, rows[lower]) for upper in uppers)
+        # A name that is merged down stands in both rows, and nowhere else.
+        twice = {cell for i, cell in enumerate(rows[best]) if cell and uses[i, cell] == 2}
+        is_merged = lower > best and twice and twice == set(rows[lower]) - words[lower] - {""}
+        is_next = lower <= best + 1 and (is_merged or matches(stacked) > matches(names))
+        if words[lower] and (by_pandas or is_next):
             last, names, is_data = lower, stacked, False
 
     # Values under no name are kept, unless they are an index at the left or a note at the side.
@@ -123,21 +130,28 @@ def find_summary(
     """
     sample = sample.map(fold)
     for number in sample.index[::-1][:_MOST_FOOTERS]:
-        row, above = sample.loc[number], sample.loc[: number - 1]
-        is_new, kinds, is_amount = above.ne(row).all(), above.nunique(), row.str.fullmatch(_AMOUNT)
+        row = sample.loc[number]
+        above = sample.loc[: number - 1]
+        is_new = above.ne(row).all()
+        kinds = above.nunique()
+        is_amount = row.str.fullmatch(_AMOUNT)
         first = row.ne("").idxmax()
         if TOTAL_WORDS.fullmatch(row[first]) and is_new[first]:
             return number, first
+        if not is_amount.any():  # as in a footnote, which may stand under the totals
+            continue
         in_category = ~is_new & row.ne("") & kinds.gt(1) & (kinds.eq(2) | ~is_amount)
         marked = is_new & ~row.str.contains(r"\d")
-        if len(above) < 3 or in_category.any() or not (marked.any() and is_amount.any()):
+        if len(above) < 3 or in_category.any() or not marked.any():
             break
 
         numbers = numbers_in(row.index[is_amount])
-        shown, earlier = numbers.loc[number], numbers.loc[: number - 1]
+        shown = numbers.loc[number]
+        earlier = numbers.loc[: number - 1]
         digits = row[is_amount].str.replace(r"e.*|\D", "", regex=True).astype(float)
         slack = shown.abs() * (0.5 / digits + 1e-9)  # half a unit in the last place shown
-        total, varies = earlier.sum(), earlier.nunique() > 1
+        total = earlier.sum()
+        varies = earlier.nunique() > 1
         totals = (shown - total).abs().le(slack) & ~total.between(earlier.min(), earlier.max())
         hits = totals | ((shown - earlier.mean()).abs().le(slack) & varies)
         if hits.sum() + totals.any() > (varies & ~hits).sum():

@@ -17,7 +17,6 @@ from nextsample.core.errors import OptionNeeded
 from nextsample.core.names import MISSING_WORDS, fold, tidy
 
 _NO_VALUE = MISSING_WORDS | {"", "inf", "+inf", "-inf", "infinity", "+infinity", "-infinity"}
-_USUAL_GAPS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "\\N", "?", ".", "-"]
 _CURRENCY = "$¢-¥֏؋৲৳૱௹฿៛\u20a0-\u20cf﷼﹩＄￠￡￥￦"
 _SIGN = re.compile(f"[%{_CURRENCY}]")
 _NUMBER = {
@@ -48,6 +47,8 @@ class NumberReader:
         The decimal mark. By default the values must show which it is.
     point_is_decimal : bool
         Whether ``1.234`` needs no further evidence, as in a file separated by commas.
+    from_workbook : bool
+        Whether text that ends in a space is a true number, as `_calamine` writes one.
 
     Attributes
     ----------
@@ -63,6 +64,7 @@ class NumberReader:
     column: str
     decimal: str | None = None
     point_is_decimal: bool = True
+    from_workbook: bool = False
     signs: dict[str, str] = field(default_factory=dict)
 
     def read(self, values: pd.Series) -> np.ndarray:
@@ -87,17 +89,18 @@ class NumberReader:
             # Single precision is kept, so that a score of 0.7 still reaches a threshold of 0.7.
             single = re.match(r"(?i)float(32|\[)", str(values.dtype))
             return _finite(values.to_numpy("f4" if single else "f8", na_value=np.nan)), unread
-        if pd.api.types.infer_dtype(values) == "string":
-            with suppress(pa.ArrowInvalid):
-                return self._bare(values), unread
+        with suppress(pa.ArrowException, TypeError):
+            return self._bare(values), unread
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
+        if self.from_workbook:
+            distinct = [float(v) if str(v).endswith(" ") else v for v in distinct]
         self.decimal = self.decimal or self._infer_mark(distinct)
         numbers = list(map(self._number, distinct))
         unread = np.array([number is None for number in numbers], bool)
         return _finite(np.array(numbers, float))[codes], unread[codes]
 
     def _bare(self, values: pd.Series) -> np.ndarray:
-        """Read bare numbers and gaps in one step, which is far quicker. Other text fails."""
+        """Read bare numbers and gaps in one step, which is far quicker. Anything else fails."""
         text = pa.array(values, pa.string(), from_pandas=True)
         mark = self.decimal or ("." if self.point_is_decimal else None)
         if mark != ".":  # so that a point fails, until it is known to be the decimal mark
@@ -105,8 +108,8 @@ class NumberReader:
         try:
             cast = text.cast("float64")
         except pa.ArrowInvalid:
-            text = pc.ascii_trim_whitespace(text)
-            text = pc.if_else(pc.is_in(text, pa.array(_USUAL_GAPS)), None, text)
+            text = pc.ascii_lower(pc.ascii_trim_whitespace(text))
+            text = pc.if_else(pc.is_in(text, pa.array(_NO_VALUE)), None, text)
             cast = text.cast("float64")
         if not self.decimal and pc.any(pc.match_substring(text, ".")).as_py():
             self.decimal = "."
@@ -117,14 +120,16 @@ class NumberReader:
 
     def _number(self, value: Any) -> Any:
         """Return one value's number, NaN if it is missing, or None if it is something else."""
+        text = tidy(value)
+        mark = self.decimal or "."
         if isinstance(value, Real | Decimal):
-            return value
-        text, mark = tidy(value), self.decimal or "."
-        if not _NUMBER[mark].fullmatch(text):
+            number = float(value)
+        elif _NUMBER[mark].fullmatch(text):
+            number = float(re.sub(rf"[^-−+\deE%{mark}]", "", text).translate(_AS_PYTHON))
+        else:
             return np.nan if fold(text) in _NO_VALUE else None
-        number = float(re.sub(rf"[^-−+\deE%{mark}]", "", text).translate(_AS_PYTHON))
         if (sign := "".join(_SIGN.findall(text))) or 1 < number < np.inf:
-            self._meet(sign, value)
+            self._meet(sign, text)
         return number
 
     def _meet(self, sign: str, value: str) -> None:
@@ -136,7 +141,7 @@ class NumberReader:
                 "unclear. Give amounts in one currency, and a per cent sign to all or to none."
             )
 
-    def _infer_mark(self, values: pd.Index) -> str | None:
+    def _infer_mark(self, values: Any) -> str | None:
         marked = [tidy(v) for v in values if isinstance(v, str) and re.search("[.,]", v)]
         points, commas = (list(filter(pattern.fullmatch, marked)) for pattern in _NUMBER.values())
         if points != commas:

@@ -26,13 +26,20 @@ class Parquet:
     has_escapes, separator = False, ","  # so numbers held as text have a decimal point
 
     def __init__(self, stored: Stored) -> None:
-        self._stored, self._parts = stored, stored.parts or [""]
-        with self._open(self._parts[0]) as (_, self._fields, _):
-            self.header = Header(list(map(_name, self._fields)))
+        self._stored = stored
+        self._parts = stored.parts or [""]
+        layouts = set()
+        for part in self._parts:
+            with self._open(part) as (file, constants):
+                layouts.add((*file.schema_arrow.names, *constants))
+        self._fields, *others = layouts
+        if others:
+            raise ValueError(f"The parts of {stored.name} differ in their columns. Name one file.")
+        self.header = Header(list(map(_name, self._fields)))
 
     @contextmanager
-    def _open(self, part: str) -> Iterator[tuple[Any, list[str], dict[str, str]]]:
-        """Give one part, all its columns, and the values that its folders' names stand for."""
+    def _open(self, part: str) -> Iterator[tuple[Any, dict[str, str]]]:
+        """Give one part, and the further columns that the names of its folders stand for."""
         from pyarrow.parquet import ParquetFile  # which a CSV file should not wait for
 
         pa.array(pd.PeriodIndex([], freq="D"))  # teaches Arrow pandas' own types
@@ -40,18 +47,17 @@ class Parquet:
         pairs = re.findall("([^/=]+)=(?:__HIVE_DEFAULT_PARTITION__)?([^/]*)/", part)
         try:
             file = ParquetFile(stored.open(), buffer_size=1 << 20, pre_buffer=False)
-            constants = {name: unquote(value) for name, value in pairs}
-            yield file, [*file.schema_arrow.names, *constants], constants
-        except (pa.ArrowException, OSError, UnicodeError) as error:
+            own = file.schema_arrow.names
+            yield file, {unquote(k): unquote(v) for k, v in pairs if unquote(k) not in own}
+        except (pa.ArrowException, OSError, ValueError) as error:
             raise damaged(stored.name, error) from None
 
     def frames(self, names: Collection[str]) -> Iterator[pd.DataFrame]:
         """Yield each batch, by row number, with every column of these names."""
-        wanted, first = [field for field in self._fields if _name(field) in names], 1
+        wanted = [field for field in self._fields if _name(field) in names]
+        first = 1
         for part in self._parts:
-            with self._open(part) as (file, fields, constants):
-                if fields != self._fields:
-                    raise ValueError("The folder's parts differ in their columns. Name one file.")
+            with self._open(part) as (file, constants):
                 for batch in file.iter_batches(BATCH_ROWS, columns=wanted, use_threads=False):
                     # As floats, whole numbers beside a blank could lose digits.
                     frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)

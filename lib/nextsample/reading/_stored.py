@@ -75,7 +75,8 @@ class Stored:
     """
 
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, "standard input" if str(path) == "-" else path.name
+        self.path = path
+        self.name = "standard input" if str(path) == "-" else path.name
         self.parts: list[str] = []
         self._stages: list[IO[bytes]] = []
         try:
@@ -106,7 +107,7 @@ class Stored:
 
     def _list(self, folder: Path) -> Iterator[str]:
         found = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
-        self.parts = [part for part in found if not re.search(r"(^|/)[._]", part)]
+        self.parts = [part for part in found if not re.search(r"(^|/)[._][^=/]*(/|$)", part)]
         # Delta Lake and Hudi keep old versions of their rows among the parts.
         versioned = re.search(r"_delta_log/|\.hoodie/", str(found))
         for part in self.parts:

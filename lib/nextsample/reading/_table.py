@@ -1,7 +1,9 @@
 """A file of any supported kind as a table."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -54,13 +56,15 @@ class TableFile:
         leave_out: Mapping[str, Any] | None = None,
     ) -> None:
         check_choice(decimal or ".", [".", ","], "decimal mark")
-        self._decimal, self._leave_out = decimal, leave_out or {}
+        self._decimal = decimal
+        self._leave_out = leave_out or {}
         self.stored = stored = Stored(Path(path).expanduser())
         self.notes: list[str] = []
         self._source: Delimited | Parquet
         keys = set(map(fold, wanted))
-        if stored.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            self._source, self.notes = open_sheet(stored, keys, sheet, decimal)
+        self._is_workbook = stored.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+        if self._is_workbook:
+            self._source, self.notes = open_sheet(stored, keys, sheet)
         elif sheet is not None:
             raise OptionNeeded(f"{stored.name} is not a workbook.", "Leave out {sheet}.")
         elif stored.parts or stored.start.startswith(PARQUET):
@@ -90,7 +94,7 @@ class TableFile:
         alike = {other for other in self.names if other and fold(other) == fold(name)}
         if len(found := alike & {tidy(name)} or alike) == 1:
             return found.pop()
-        if UNDECODED in "".join(self.names):
+        if re.search(UNDECODED, "".join(self.names)):
             raise OptionNeeded("The column names cannot be decoded.", SET_ENCODING)
         known = list(filter(None, self.names))
         advice = " Separate columns by commas, semicolons, tabs or bars." if len(known) == 1 else ""
@@ -106,7 +110,7 @@ class TableFile:
         and nothing in them causes a refusal. A second thread reads ahead, so finish or drop one
         reading before you start another.
         """
-        frames = self._source.frames(list(dict.fromkeys([*names, *spare])))
+        frames = self._source.frames([*names, *spare])
         bar = tqdm(desc="Reading", unit=" rows", delay=PROGRESS_AFTER, leave=False, disable=None)
         with bar, ThreadPoolExecutor(1) as pool:
             if (frame := next(frames, None)) is None:
@@ -132,8 +136,9 @@ class TableFile:
         if values.dtype == object:
             refuse(values.dropna()[:1].map(is_list_like), "holds lists", "Give it plain values.")
         if self._source.has_escapes:
-            undecoded = (values.name + values).str.contains(UNDECODED, regex=False)
-            refuse(undecoded, "cannot be decoded", SET_ENCODING)
+            refuse(
+                (values.name + values).str.contains(UNDECODED), "cannot be decoded", SET_ENCODING
+            )
             remedy = "Open the file in a spreadsheet, recalculate it and save it."
             refuse(values == UNCALCULATED, "is a formula with no stored value", remedy)
         if values is not namesake and not values.equals(namesake):
@@ -141,15 +146,20 @@ class TableFile:
             refuse(differs, "differs from another column of that name", "Rename one.")
 
     def _refuse_totals(self, ends: pd.DataFrame) -> None:
-        named: list[int] = []
-        for column, values in self._leave_out.items():
-            cells = ends[self.locate(column)].map(fold)
-            named += list(ends.index[cells.isin(map(fold, np.ravel(values)))])
+        named = [
+            number
+            for column, values in self._leave_out.items()
+            for number, cell in ends[self.locate(column)].items()
+            if fold(cell) in map(fold, np.ravel(values))
+        ]
 
         def numbers_in(names: pd.Index) -> pd.DataFrame:
             cells = pd.concat(self._source.frames(names)).drop(named, errors="ignore")
-            numbers = {name: self.number_reader(name).attempt(c)[0] for name, c in cells.items()}
-            return pd.DataFrame(numbers, cells.index)
+            numbers = {}
+            for name, values in cells.items():
+                with suppress(ValueError):  # a column that nobody asked for may hold anything
+                    numbers[name] = self.number_reader(name).attempt(values)[0]
+            return pd.DataFrame(numbers, cells.index, names, float)
 
         if found := find_summary(ends.drop(named), numbers_in):
             number, name = found
@@ -167,7 +177,8 @@ class TableFile:
 
     def number_reader(self, name: str) -> NumberReader:
         """Return a reader for the numbers in one column."""
-        return NumberReader(f"column {name!r}", self._decimal, self._source.separator == ",")
+        point_is_decimal = self._source.separator == ","
+        return NumberReader(f"column {name!r}", self._decimal, point_is_decimal, self._is_workbook)
 
     def as_text(self, values: pd.Series) -> pd.Series:
         """Return one of the `whole` table's columns as names, each in one spelling."""
@@ -189,10 +200,12 @@ class TableFile:
         if unread.any() and found.nunique() >= max(12, 10 * values[unread].nunique()):
             raise reader.refusal(values[unread])
         # As floats, long identifiers would run together.
-        too_long = values[found.abs() >= 2**53].astype(str).str.fullmatch(r" *-?\d+ *")
-        if unread.any() or (too_long.any() and not (found % 1).any()):
+        is_long = found.abs() >= 2**53
+        fractions = found % 1
+        has_lost_digits = values[is_long].astype(str).str.fullmatch(r" *[-+]?\d+ *").any()
+        if unread.any() or (has_lost_digits and not fractions.any()):
             return self.as_text(values)
-        return found if (found % 1 != 0).any() else found.astype(np.int64)
+        return found if (is_long | fractions.ne(0)).any() else found.astype(np.int64)
 
 
 def read_table(

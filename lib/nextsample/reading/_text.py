@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -24,8 +25,8 @@ from nextsample.reading._stored import Stored
 
 BLOCK, MAX_LINE = 1 << 23, 10_000_000  # characters
 _END_LINES = 100  # at each end of a table: the column names and any totals are judged by these
-# A byte that cannot be decoded stays in its cell as this escape, and matters only if it is needed.
-UNDECODED = r"\udc"
+# A byte that cannot be decoded stays in its cell as an escape, and matters only if it is needed.
+UNDECODED = r"\\udc[89a-f][0-9a-f]"
 SET_ENCODING = (
     "Save the file as 'CSV UTF-8', or set {encoding}: cp1252 for Western Europe and the Americas, "
     "cp1250 for Central Europe, cp1251 for Cyrillic, cp932 for Japanese, gbk or big5 for Chinese, "
@@ -45,12 +46,13 @@ def _shapes(row: Row) -> set[tuple[int, str]]:
 
 
 def _bare(cells: pd.Series) -> pd.Series:
-    return cells.str.strip().str.strip("-=:+").str.lower()
+    return cells.str.strip().str.strip("-=:+\u200b\0").str.lower()
 
 
 def _read(file: IO[str], size: int = 0) -> str:
     """Read `size` characters and the rest of that line."""
-    text, rest = file.read(size), file.readline(MAX_LINE)
+    text = file.read(size)
+    rest = file.readline(MAX_LINE)
     if len(text) - text.rfind("\n") + len(rest) > MAX_LINE:
         raise ValueError(
             f"The file has a line of over {MAX_LINE:,} characters, which is the limit. "
@@ -64,7 +66,7 @@ def _read(file: IO[str], size: int = 0) -> str:
 
 def _is_blank(row: Row) -> bool:
     """Whether a row is empty, or is a rule of dashes such as Markdown puts under the names."""
-    return bool(re.fullmatch(r"(?:[ |]|[:+]?[-=]{2,}+[:+]?)*+", tidy(" ".join(row))))
+    return bool(re.fullmatch(r"[ |]*|(?=.*(---|===|:-|-:))[-=:+| ]*", tidy(" ".join(row))))
 
 
 def open_text(stored: Stored, keys: set[str], encoding: str | None) -> "Delimited":
@@ -88,23 +90,27 @@ class Delimited:
         Whether a backslash has been read. If not, no cell need be searched for an escape.
     """
 
+    has_escapes = False
+
     def __init__(
         self, source: Callable[[], IO[bytes]], keys: set[str], separator: str, encoding: str
     ) -> None:
-        self._source, self._encoding = source, encoding
-        self.separator, self.has_escapes = separator, False
+        self._source = source
+        self.separator = separator
+        self._encoding = encoding
         with self._open() as file:
             head = self._split("".join(_read(file) for _ in range(_END_LINES)))
             if "\0" in "".join(head[0]):
                 raise UnicodeError
         self.header = names, top, matches, _ = find_header(head, keys)
-        self._top = head[:top]
+        self._known = _bare(pd.Series(["", *names, *chain(*head[:top])]))
+        rows = [list(map(fold, row)) for row in head]
+        self._top = rows[:top]
         self._body = {
             number: row
-            for number, row in enumerate(head[top:], top + 1)
+            for number, row in enumerate(rows, 1)
             if not (_is_blank(row) or row in self._top)
         }
-        self._known = set(_bare(pd.Series(["", *names, *chain(*self._top)])))
         self._usual = set().union(*map(_shapes, self._body.values()))
         width = mode(map(len, self._body.values() or [names]))
         self.fit = matches, min(width, len(names)) > 1, list(map(len, head)).count(width)
@@ -136,10 +142,11 @@ class Delimited:
 
         It is quickest if the first of them has few different values.
         """
-        columns, first = pd.Index(self.header.names), 1
-        wanted = columns.get_indexer_for(names)
+        columns = pd.Index(self.header.names)
+        first = 1
+        wanted = pd.unique(columns.get_indexer_for(names))
         needed = [*wanted, *range(len(columns), self.width)]
-        self._last: list[Any] = []
+        self._last: deque[Any] = deque(maxlen=2)  # the last blocks that held people
         with self._open() as file:
             while text := _read(file, BLOCK):
                 table, ragged, is_plain = self._parse(text, first, needed)
@@ -150,7 +157,7 @@ class Delimited:
                 odd = self._rows(text, first, sorted(ragged.union(*self._odd(table))))
                 skipped = [n for n, row in odd if not self._is_person(n, row, n in ragged)]
                 if len(people := table.drop(skipped, errors="ignore") if skipped else table):
-                    self._last = [*self._last[-1:], (text, first, people.index[-_END_LINES:])]
+                    self._last.append((text, first, people.index[-_END_LINES:]))
                     yield people[wanted].set_axis(columns[wanted], axis=1)
                 first += len(table) + len(ragged)
 
@@ -172,7 +179,8 @@ class Delimited:
 
         It is plain if each row is one line, and no space comes before a quotation mark.
         """
-        ragged, data = set(), text.encode()
+        ragged = set()
+        data = text.encode()
 
         def set_aside(row: arrow.InvalidRow) -> str:
             ragged.add(first + row.number - 1)
@@ -193,7 +201,8 @@ class Delimited:
             ),
         ).to_pandas(types_mapper=pd.ArrowDtype)
         numbers = pd.RangeIndex(len(table) + len(ragged)) + first
-        table.columns, table.index = needed, numbers.difference(list(ragged))
+        table.columns = needed
+        table.index = numbers.difference(list(ragged))
         # NumPy counts the lines, and looks for a pair of bytes, far sooner than Python does.
         is_plain = (
             len(numbers) == np.count_nonzero(np.frombuffer(data, "u1") == ord("\n"))
@@ -206,7 +215,8 @@ class Delimited:
 
     def _one_line_each(self, text: str, first: int, file: IO[str]) -> str:
         """Make a block plain, reading on if it ends inside a cell, and refuse stray quotes."""
-        unpadded, more = partial(self._pattern(_PADDED_CELL).sub, r"\1"), io.StringIO()
+        unpadded = partial(self._pattern(_PADDED_CELL).sub, r"\1")
+        more = io.StringIO()
         last = text = unpadded(text)
         while not self._pattern(_WHOLE_CELLS).fullmatch(last) and more.tell() < MAX_LINE:
             last = unpadded('"' + _read(file))  # the next line starts inside that cell
@@ -216,7 +226,8 @@ class Delimited:
         for before, cell, end, after in self._pattern(_LONG_CELL).findall(text + more.getvalue()):
             plain += before
             if cell and (not end or self._are_rows(before.rpartition("\n")[2] + cell + after)):
-                number, further = first + plain.count("\n"), cell.count("\n")
+                number = first + plain.count("\n")
+                further = cell.count("\n")
                 raise ValueError(
                     f"A quotation mark in row {number} makes one cell of that line and "
                     f"{further} more, but it is not closed properly or those lines look like rows "
@@ -252,11 +263,11 @@ class Delimited:
         """Pass over titles, blank rows and the header, and refuse a row of the wrong width."""
         if number <= self.header.row or _is_blank(row):
             return False
-        cells, names = list(map(fold, row)), self.header.names
-        top = [list(map(fold, above)) for above in self._top]
-        words = set(filterfalse(NUMERIC.fullmatch, top[-1]))
-        if cells in top or 2 * len(words.intersection(cells)) > max(len(words), 1):
-            if [cells] != top:
+        cells = list(map(fold, row))
+        names = self.header.names
+        words = set(filterfalse(NUMERIC.fullmatch, self._top[-1]))
+        if cells in self._top or 2 * len(words.intersection(cells)) > max(len(words), 1):
+            if [cells] != self._top:
                 raise ValueError(
                     f"Row {number} holds a title or the column names again, as if two exports were "
                     "joined. Check that their columns are in one order, and delete those rows."
@@ -265,7 +276,7 @@ class Delimited:
         if is_ragged or any(cells[len(names) :]):
             raise ValueError(
                 f"The table has {min(self.width, len(names))} columns, but row {number} has "
-                f"{len(row)}: {listing(row, 5)}. Put quotation marks "
-                "round any text that holds the separator, and delete rows that are not data."
+                f"{len(row)}: {listing(row, 5)}. Put quotation marks round any text that holds "
+                "the separator, and delete rows that are not data."
             )
         return True

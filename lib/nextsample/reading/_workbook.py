@@ -16,12 +16,10 @@ from nextsample.reading._stored import Stored, damaged
 from nextsample.reading._text import Delimited
 
 
-def open_sheet(
-    stored: Stored, keys: set[str], sheet: str | None, decimal: str | None
-) -> tuple[Delimited, list[str]]:
+def open_sheet(stored: Stored, keys: set[str], sheet: str | None) -> tuple[Delimited, list[str]]:
     """Return the one sheet that has the columns `keys`, and a note if there are others."""
     named = "" if sheet is None else str(sheet).strip().casefold()
-    program = [sys.executable, "-P", _calamine.__file__, decimal or ".", named]
+    program = [sys.executable, "-P", _calamine.__file__, named]
     same_packages = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     run = subprocess.run(program, stdin=stored.open(), capture_output=True, env=same_packages)
     # Of an OpenDocument file past its own limit, calamine says only that it knows no such format.
