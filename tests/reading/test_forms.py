@@ -131,10 +131,11 @@ def test_other_forms_give_the_clean_table(save, content):
         ('[{"a": 1}]', "JSON"),
         (workbook(Data=ROWS)[:-300], "damaged"),
         (CLEAN.to_parquet()[:-30], "damaged"),
+        (CLEAN.to_parquet(compression=None).replace(b"yes", b"y\xffs"), "damaged"),
         (pd.DataFrame({"a": [[1], [2]]}).to_parquet(), "holds lists"),
         (workbook(May=ROWS, June=ROWS), "'May', 'June' could each be the table"),
     ],
-    ids=range(30),
+    ids=range(31),
 )
 def test_what_is_broken_or_ambiguous_is_refused(save, content, message):
     with pytest.raises(ValueError, match=message):

@@ -348,6 +348,23 @@ def test_an_error_cell_is_not_a_blank(save, kind):
     assert list(file.whole()["hired"]) == ["x", "", "#N/A", "x"]
 
 
+def test_an_open_document_with_a_password_is_not_called_too_large(save):
+    parts = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": b"\x9c7"}
+    with pytest.raises(ValueError, match="has a password"):
+        read_table(save(archive(parts)))
+
+
+@pytest.mark.parametrize(("stored", "refused"), [("", True), (' office:value="1"', False)])
+def test_an_open_documents_formulas_need_their_values(save, stored, refused):
+    cell = f'<table:table-cell table:formula="of:=1" office:value-type="float"{stored}/>'
+    path = save(open_document([["a"], ["2"]], f"<table:table-row>{cell}</table:table-row>"))
+    if refused:
+        with pytest.raises(ValueError, match=r"Row 3 .* recalculate"):
+            read_table(path)
+    else:
+        assert list(read_table(path)["a"]) == [2, 1]
+
+
 def test_a_hidden_sheet_is_read_only_by_name(save):
     book = workbook([["About"], ["Hiring"]])
     old = book.create_sheet("Old")

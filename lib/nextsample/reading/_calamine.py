@@ -15,7 +15,7 @@ from typing import Any
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 MAX_CELLS = 40_000_000  # in the rectangle from A1 to a sheet's last row and column
 MAX_UNPACKED = 2_000_000_000  # bytes; a full sheet of a million rows and 30 columns needs 1.3 GB
@@ -58,14 +58,13 @@ def _fill_down(rows: list[list[Any]], column: int) -> None:
             row[column] = rows[0][column]
 
 
-def _fill_ods_merges(rows: list[list[Any]], archive: ZipFile, index: int) -> None:
+def _fill_ods_merges(rows: list[list[Any]], table: ElementTree.Element) -> None:
     """Fill down the merged cells of an OpenDocument sheet. calamine lists only those of Excel."""
 
     def count(element: ElementTree.Element, what: str) -> int:
         key = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}number-" + what
         return max(int(element.get(key, 1)), 1)  # pandas writes 0 for 1
 
-    table = ElementTree.parse(archive.open("content.xml")).findall(".//{*}table")[index]
     row = 0
     for cells in table.iterfind(".//{*}table-row"):
         column = 0
@@ -107,18 +106,20 @@ def _sheets(content: bytes, title: str) -> dict[str, tuple[bool, bytes]]:
         # calamine takes 32 bytes for each cell of the rectangle.
         resource.setrlimit(resource.RLIMIT_AS, (32 * MAX_CELLS + 30 * size,) * 2)
 
-    ods = archive if archive and "content.xml" in archive.namelist() else None
+    ods = []  # its tables. If it has a password, this fails before calamine can.
+    if archive and "content.xml" in archive.namelist():
+        ods = ElementTree.parse(archive.open("content.xml")).findall(".//{*}table")
     book = CalamineWorkbook.from_filelike(_marked(archive) if archive else file)
     sheets = {}
     for index, about in enumerate(book.sheets_metadata):
         rows: Any = []
-        if title in ("", about.name.strip().casefold()):
+        if about.typ == SheetTypeEnum.WorkSheet and title in ("", about.name.strip().casefold()):
             sheet = book.get_sheet_by_index(index, load_merged_cells=not ods)
             if (sheet.total_height + 1) * (sheet.total_width + 1) > MAX_CELLS:
                 raise MemoryError
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             if ods:
-                _fill_ods_merges(rows, ods, index)
+                _fill_ods_merges(rows, ods[index])
             else:
                 for (top, left), (bottom, _) in sheet.merged_cell_ranges:
                     _fill_down(rows[top : bottom + 1], left)

@@ -59,6 +59,7 @@ class Parquet:
         for part in self._parts:
             with self._open(part) as (file, constants):
                 for batch in file.iter_batches(BATCH_ROWS, columns=wanted, use_threads=False):
+                    batch.validate(full=True)
                     # As floats, whole numbers beside a blank could lose digits.
                     frame = batch.to_pandas(ignore_metadata=True, integer_object_nulls=True)
                     frame.index += first
