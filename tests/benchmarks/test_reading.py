@@ -50,7 +50,7 @@ def test_ten_million_rows_of_csv_take_at_most_three_times_duckdb_by_the_clock(tm
     (ours, theirs), (audit, counts) = race(
         lambda: audit_file(path, truth="y", prediction="score", threshold=0.5, groups="g"),
         lambda: duckdb.sql(query).fetchall(),
-        repeats=3,
+        repeats=9,  # the first few share the machine with the writing of the file
     )
     path.unlink()
     print(f"\naudit {ours:.1f} s, DuckDB {theirs:.1f} s, ratio {ours / theirs:.2f}")

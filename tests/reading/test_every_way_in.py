@@ -1,6 +1,7 @@
 """The audit, the gate, the monitor and `load_file` read a file alike, and refuse it alike."""
 
 import gzip
+import hashlib
 import json
 import re
 import warnings
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nextsample.auditing import audit_file
 from nextsample.cli import main
 from nextsample.datasets import load_file
 
@@ -141,3 +143,10 @@ def test_a_workbooks_scores_are_numbers_when_people_repeat(run):
 def test_a_column_of_lists_does_not_stop_a_table_of_counts(run):
     table = TABLE.assign(n=3, tags=[[1], []] * 12)
     assert run("audit", table.to_parquet, "--count", "n")["rows"] == 72
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_the_checksum_is_that_of_the_file_as_it_was_given(tmp_path, pack):
+    (path := tmp_path / "table").write_bytes(content := pack(TEXT.encode()))
+    result = audit_file(path, prediction="hired", groups="region")
+    assert result.to_dict()["checksum"] == hashlib.sha256(content).hexdigest()

@@ -5,7 +5,6 @@ import gzip
 import hashlib
 import io
 import lzma
-import math
 import os
 import re
 import sys
@@ -57,6 +56,11 @@ def damaged(name: str, error: object) -> ValueError:
     )
 
 
+def _digest(file: Any) -> str:
+    with file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 class Stored:
     """A file, standard input (``-``), a pipe, or a folder of Parquet.
 
@@ -78,7 +82,7 @@ class Stored:
         self.path = path
         self.name = "standard input" if str(path) == "-" else path.name
         self.parts: list[str] = []
-        self._stages: list[IO[bytes]] = []
+        self._checksum = ""  # of a stream, which cannot be opened again
         try:
             if str(path) == "-":
                 if not hasattr(sys.stdin, "buffer") or sys.stdin.isatty():
@@ -99,11 +103,10 @@ class Stored:
             if re.match(magic, self.start):
                 raise ValueError(f"{self.name} is {kind}.")
 
-    def open(self, stage: int = -1) -> IO[bytes]:
-        """Return the bytes from their start, for one reader at a time. Stage 0 is still packed."""
-        descriptor = self._stages[stage].fileno()
-        os.lseek(descriptor, 0, os.SEEK_SET)
-        return os.fdopen(descriptor, "rb", closefd=False)
+    def open(self) -> IO[bytes]:
+        """Return the unpacked bytes from their start, for one reader at a time."""
+        os.lseek(self._descriptor, 0, os.SEEK_SET)
+        return os.fdopen(self._descriptor, "rb", closefd=False)
 
     def _list(self, folder: Path) -> Iterator[str]:
         found = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
@@ -120,20 +123,23 @@ class Stored:
         weakref.finalize(self, file.close)
         if not file.seekable():  # a pipe
             return self._spool(file)
-        self._stages.append(file)
+        self._descriptor = file.fileno()
         self._size = file.seek(0, os.SEEK_END)
         self.start = self.open().read(512)
 
-    def _spool(self, stream: IO[bytes], limit: float = math.inf) -> None:
+    def _spool(self, stream: IO[bytes], limit: int = 0) -> None:
+        """Copy a stream as it was given, or what is unpacked from it, which has a `limit`."""
         copy = tempfile.TemporaryFile()  # noqa: SIM115
         while copy.write(stream.read(1 << 20)):
-            if copy.tell() > limit:
+            if 0 < limit < copy.tell():
                 copy.close()
                 raise ValueError(
                     f"{self.name} unpacks to over {limit / 1e6:,.0f} MB, which is the limit for "
                     "an archive of its size. If it is a table, unpack it first."
                 )
         self._hold(copy)
+        if not limit:
+            self._checksum = _digest(self.open())
 
     def _unpack(self, limit: int) -> None:
         if self.start.startswith(b"PK\x03\x04"):
@@ -151,5 +157,5 @@ class Stored:
                 self._spool(unpack(self.open()), limit)
 
     def checksum(self) -> str:
-        """Return the SHA-256 of the bytes as they were given."""
-        return hashlib.file_digest(self.open(0), "sha256").hexdigest()  # type: ignore[call-overload]
+        """Return the SHA-256 of the bytes as they were given. Another thread may be reading."""
+        return self._checksum or _digest(self.path.open("rb"))

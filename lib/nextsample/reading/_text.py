@@ -23,7 +23,7 @@ from nextsample.core.names import fold, tidy
 from nextsample.reading._layout import MAX_COLUMNS, NUMERIC, Row, find_header
 from nextsample.reading._stored import Stored
 
-BLOCK, MAX_LINE = 1 << 23, 10_000_000  # characters
+BLOCK, MAX_LINE = 1 << 22, 10_000_000  # characters
 _END_LINES = 100  # at each end of a table: the column names and any totals are judged by these
 # A byte that cannot be decoded stays in its cell as an escape, and matters only if it is needed.
 UNDECODED = r"\\udc[89a-f][0-9a-f]"

@@ -15,6 +15,9 @@ from nextsample.reading import _calamine
 from nextsample.reading._stored import Stored, damaged
 from nextsample.reading._text import Delimited
 
+# Of an OpenDocument file past its own limit, calamine says only that it knows no such format.
+_TOO_LARGE = b"(?s)memory allocation|MemoryError|limit exceeded|detect.*mimetype"
+
 
 def open_sheet(stored: Stored, keys: set[str], sheet: str | None) -> tuple[Delimited, list[str]]:
     """Return the one sheet that has the columns `keys`, and a note if there are others."""
@@ -22,9 +25,7 @@ def open_sheet(stored: Stored, keys: set[str], sheet: str | None) -> tuple[Delim
     program = [sys.executable, "-P", _calamine.__file__, named]
     same_packages = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     run = subprocess.run(program, stdin=stored.open(), capture_output=True, env=same_packages)
-    # Of an OpenDocument file past its own limit, calamine says only that it knows no such format.
-    said = run.stderr + stored.start
-    if re.search(b"(?s)memory allocation|MemoryError|limit exceeded|detect.*mimetype", said):
+    if re.search(_TOO_LARGE, run.stderr + stored.start):
         raise OptionNeeded(
             f"{stored.name} seems too large. The limits are {_calamine.MAX_UNPACKED:,} bytes "
             f"unpacked, and {_calamine.MAX_CELLS:,} cells from A1 to a sheet's far corner.",
