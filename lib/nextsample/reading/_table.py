@@ -139,8 +139,11 @@ class TableFile:
             refuse(
                 (values.name + values).str.contains(UNDECODED), "cannot be decoded", SET_ENCODING
             )
-            remedy = "Open the file in a spreadsheet, recalculate it and save it."
-            refuse(values == UNCALCULATED, "is a formula with no stored value", remedy)
+            refuse(
+                values == UNCALCULATED,
+                "is a formula with no stored value",
+                "Open the file in a spreadsheet, recalculate it and save it.",
+            )
         if values is not namesake and not values.equals(namesake):
             differs = values.map(fold) != namesake.map(fold)
             refuse(differs, "differs from another column of that name", "Rename one.")
