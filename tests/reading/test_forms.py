@@ -194,12 +194,14 @@ def test_a_header_that_comes_again_is_skipped_however_it_is_spelt(save, name):
     assert list(read_table(save(once + "\u2003,,,\n" + once))["age"]) == [*CLEAN["age"]] * 2
 
 
-@pytest.mark.parametrize("first", [2**53, -(2**62), 10**19])
-def test_long_whole_numbers_keep_every_digit(save, first):
+@pytest.mark.parametrize(
+    ("first", "kind"), [(2**53, "Int64"), (-(2**62), "Int64"), (10**19, "UInt64")]
+)
+def test_long_whole_numbers_keep_every_digit(save, first, kind):
     numbers = [str(first), str(first + 1)]
     table = read_table(save(f"id,x\n{numbers[0]},1\n{numbers[1]},\n,3\n"))
     assert table["id"].dropna().tolist() == numbers
-    stored = pd.DataFrame({"id": pd.array([first, first + 1, None])}).to_parquet()
+    stored = pd.DataFrame({"id": pd.array([first, first + 1, None], kind)}).to_parquet()
     assert read_table(save(stored))["id"].dropna().tolist() == numbers
 
 

@@ -103,7 +103,7 @@ class Delimited:
             if "\0" in "".join(head[0]):
                 raise UnicodeError
         self.header = names, top, matches, _ = find_header(head, keys)
-        self._known = _bare(pd.Series(["", *names, *chain(*head[:top])]))
+        self._known = _bare(pd.Series(["", *names, *chain(*head[:top])], dtype="string[pyarrow]"))
         rows = [list(map(fold, row)) for row in head]
         self._top = rows[:top]
         self._body = {
