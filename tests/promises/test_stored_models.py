@@ -1,7 +1,7 @@
 """What a release saved with joblib loads whole, and predicts the same.
 
-Each folder in `fixtures` is named after a release, by its commit or its version. These tests need
-only the library.
+Each folder in `fixtures` is named after a release, by its commit or its version, or after what
+its models first held. These tests need only the library.
 """
 
 import json
@@ -16,7 +16,8 @@ import pytest
 
 import nextsample as ns
 
-FIRST, *LATER = (Path(__file__).parent / "fixtures" / n for n in ("a6d9bc9", "d394452", "0.3.0"))
+FOLDERS = "a6d9bc9", "d394452", "0.3.0", "blanks-1"
+FIRST, *LATER = (Path(__file__).parent / "fixtures" / name for name in FOLDERS)
 STORED = json.loads((FIRST / "results.json").read_text(encoding="utf-8"))["stored"]
 EXPECTED = {
     folder / f"{name}.joblib": expected
