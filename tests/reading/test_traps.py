@@ -552,3 +552,11 @@ def test_progress_shows_only_on_a_terminal(save, monkeypatch, terminal):
     monkeypatch.setattr(_table, "PROGRESS_AFTER", 0)
     read_table(save(TEXT))
     assert "Reading" in screen.getvalue() if terminal else not screen.getvalue()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="replaces a file that is open")
+def test_the_checksum_is_of_the_file_that_was_read_even_if_it_is_replaced(save, tmp_path):
+    file = TableFile(path := save(TEXT))
+    (tmp_path / "newer").write_text("a,b\n1,2\n")
+    (tmp_path / "newer").replace(path)
+    assert file.stored.checksum() == hashlib.sha256(TEXT.encode()).hexdigest()

@@ -181,7 +181,7 @@ def _assemble(scan: Scan) -> Counts:
         first_rows=tally.first_rows_of(source.time) if source.time else {},
         notes=cells.notes + (file.notes if file else []),
         columns={role: str(c.name) for role, c in named.items() if isinstance(c, Column)},
-        provenance=Provenance(source.checksum(), file.stored.name)
+        provenance=Provenance(file.stored.checksum(), file.stored.name)
         if file
         else Provenance(_checksum(table)),
     )

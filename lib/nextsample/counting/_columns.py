@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -189,7 +187,6 @@ class Source:
     bands: Mapping[Column, Bands]
     spare: Sequence[Column] = ()
     file: TableFile | None = None
-    checksum: Callable[[], str] = str  # of the file
 
     @property
     def named(self) -> list[Column]:
@@ -256,23 +253,6 @@ def _of_arrays(columns: Columns) -> Source:
     return _source(columns, found, find, read=lambda *_: [piece])
 
 
-def _meanwhile(task: Callable[[], str]) -> Callable[[], str]:
-    """Start a task beside the reading, and return a way to wait for it. A refusal does not wait."""
-    found = []
-
-    def attempt() -> None:
-        with suppress(OSError):  # it is tried again by whoever waits, who gets the error
-            found.append(task())
-
-    def result() -> str:
-        thread.join()
-        return found[0] if found else task()
-
-    thread = Thread(target=attempt, daemon=True)
-    thread.start()
-    return result
-
-
 def _of_file(columns: Columns, path: str | Path) -> Source:
     names = {role: list(map(str, as_list(given))) for role, given in columns.roles.items()}
     wanted = [name for some in names.values() for name in some] + list(columns.leave_out or {})
@@ -307,8 +287,7 @@ def _of_file(columns: Columns, path: str | Path) -> Source:
                 waiting[name].append(values)
             yield {column: waiting[column.name].pop(0) for column in needed + spare}
 
-    checksum = _meanwhile(file.stored.checksum)
-    return _source(columns, found, find, read=read, spare=spare, file=file, checksum=checksum)
+    return _source(columns, found, find, read=read, spare=spare, file=file)
 
 
 def open_source(columns: Columns) -> Source:

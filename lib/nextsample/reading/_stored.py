@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import math
 import os
 import re
 import sys
@@ -56,11 +57,6 @@ def damaged(name: str, error: object) -> ValueError:
     )
 
 
-def _digest(file: Any) -> str:
-    with file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 class Stored:
     """A file, standard input (``-``), a pipe, or a folder of Parquet.
 
@@ -82,7 +78,7 @@ class Stored:
         self.path = path
         self.name = "standard input" if str(path) == "-" else path.name
         self.parts: list[str] = []
-        self._checksum = ""  # of a stream, which cannot be opened again
+        self._stages: list[IO[bytes]] = []
         try:
             if str(path) == "-":
                 if not hasattr(sys.stdin, "buffer") or sys.stdin.isatty():
@@ -103,10 +99,11 @@ class Stored:
             if re.match(magic, self.start):
                 raise ValueError(f"{self.name} is {kind}.")
 
-    def open(self) -> IO[bytes]:
-        """Return the unpacked bytes from their start, for one reader at a time."""
-        os.lseek(self._descriptor, 0, os.SEEK_SET)
-        return os.fdopen(self._descriptor, "rb", closefd=False)
+    def open(self, stage: int = -1) -> IO[bytes]:
+        """Return the bytes from their start, for one reader at a time. Stage 0 is still packed."""
+        descriptor = self._stages[stage].fileno()
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        return os.fdopen(descriptor, "rb", closefd=False)
 
     def _list(self, folder: Path) -> Iterator[str]:
         found = sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file())
@@ -123,23 +120,20 @@ class Stored:
         weakref.finalize(self, file.close)
         if not file.seekable():  # a pipe
             return self._spool(file)
-        self._descriptor = file.fileno()
+        self._stages.append(file)
         self._size = file.seek(0, os.SEEK_END)
         self.start = self.open().read(512)
 
-    def _spool(self, stream: IO[bytes], limit: int = 0) -> None:
-        """Copy a stream as it was given, or what is unpacked from it, which has a `limit`."""
+    def _spool(self, stream: IO[bytes], limit: float = math.inf) -> None:
         copy = tempfile.TemporaryFile()  # noqa: SIM115
         while copy.write(stream.read(1 << 20)):
-            if 0 < limit < copy.tell():
+            if copy.tell() > limit:
                 copy.close()
                 raise ValueError(
                     f"{self.name} unpacks to over {limit / 1e6:,.0f} MB, which is the limit for "
                     "an archive of its size. If it is a table, unpack it first."
                 )
         self._hold(copy)
-        if not limit:
-            self._checksum = _digest(self.open())
 
     def _unpack(self, limit: int) -> None:
         if self.start.startswith(b"PK\x03\x04"):
@@ -157,5 +151,5 @@ class Stored:
                 self._spool(unpack(self.open()), limit)
 
     def checksum(self) -> str:
-        """Return the SHA-256 of the bytes as they were given. Another thread may be reading."""
-        return self._checksum or _digest(self.path.open("rb"))
+        """Return the SHA-256 of the bytes as they were given."""
+        return hashlib.file_digest(self.open(0), "sha256").hexdigest()  # type: ignore[call-overload]
