@@ -107,6 +107,11 @@ def test_names_that_head_their_runs_are_not_just_called_blank(run):
     assert "as under merged cells" in run("audit", TABLE.assign(region=region).to_csv())
 
 
+def test_merged_outcomes_saved_as_text_are_not_taken_for_unknown_ones(run):
+    text = TABLE.assign(stayed=pd.Series(["yes", "no"], [0, 10])).to_csv(index=False)
+    assert "merged cells" in run("audit", text, "--truth", "stayed")
+
+
 def test_a_spreadsheets_numbers_for_days_are_asked_about_and_then_read(run):
     serials = TABLE.assign(date=[45672, 45703.5, 45747] * 8).to_csv(index=False)
     assert "the first being 2025-01-15. If they are, set --every" in run("monitor", serials)

@@ -136,6 +136,14 @@ def test_merged_cells_hold_for_their_rows(tmp_path):
     pd.testing.assert_frame_equal(read_table(path), PEOPLE)
 
 
+@pytest.mark.parametrize("name", ["region", "hired"])
+def test_merged_cells_saved_as_text_are_not_called_missing(save, name):
+    text = PEOPLE.assign(**{name: PEOPLE[name].drop_duplicates()}).to_csv(index=False)
+    first, second = PEOPLE[name].unique()
+    with pytest.raises(ValueError, match=f"'{first}', '{second}' once and is blank below"):
+        list(TableFile(save(text), [name]).pieces([name]))
+
+
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])
 def test_pandas_columns_of_two_levels_are_named(tmp_path, kind):
     summary = PEOPLE.groupby(["region", "hired"]).agg({"score": ["min", "max"], "age": ["min"]})

@@ -95,8 +95,6 @@ def _complete_rows(
                 f"Column {name!r} is missing in {rows.sum():,} of {len(rows):,} rows, first in row "
                 f"{rows.idxmax()}."
             )
-            if rows.mean() >= 0.5 and not rows.iloc[0]:
-                lack += " If a blank means the same as above, as under merged cells, fill it down."
             if drop_missing:
                 notes.append(f"{lack} Those rows were left out.")
             else:

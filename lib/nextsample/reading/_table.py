@@ -16,7 +16,7 @@ from nextsample._validation import check_choice, listing, suggestion
 from nextsample.core.errors import OptionNeeded
 from nextsample.core.names import fold, merge_spellings, tidy
 from nextsample.reading._calamine import UNCALCULATED
-from nextsample.reading._layout import MAX_COLUMNS, find_summary
+from nextsample.reading._layout import MAX_COLUMNS, NUMERIC, find_summary
 from nextsample.reading._numbers import NumberReader
 from nextsample.reading._parquet import Parquet
 from nextsample.reading._stored import PARQUET, Stored
@@ -28,6 +28,19 @@ PROGRESS_AFTER = 1.0  # seconds
 
 class UnreadableColumn(OptionNeeded):
     """A fault in one column. The table could be read without that column."""
+
+
+def _refuse_headings(values: pd.Series) -> None:
+    """Refuse a column that gives each of its words once, at the top of a run of blanks."""
+    cells = list(map(tidy, values.head(1000)))
+    words = list(filter(None, cells))
+    once_each = 2 <= len(set(words)) == len(words) < len(cells) / 2
+    if once_each and cells[0] and not any(map(NUMERIC.fullmatch, words)):
+        raise ValueError(
+            f"Column {values.name!r} gives each of {listing(words, 4)} once and is blank below it, "
+            "as merged cells are when saved as text. Give the workbook itself, or fill each name "
+            "down its rows."
+        )
 
 
 class TableFile:
@@ -61,7 +74,7 @@ class TableFile:
         self.stored = stored = Stored(Path(path).expanduser())
         self.notes: list[str] = []
         self._source: Delimited | Parquet
-        keys = set(map(fold, wanted))
+        self._keys = keys = set(map(fold, wanted))
         self._is_workbook = stored.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
         if self._is_workbook:
             self._source, self.notes = open_sheet(stored, keys, sheet)
@@ -115,6 +128,9 @@ class TableFile:
         with bar, ThreadPoolExecutor(1) as pool:
             if (frame := next(frames, None)) is None:
                 raise ValueError(f"There are no rows in {self.stored.name}. Give at least one.")
+            for name, values in frame.items():
+                if fold(name) in self._keys:
+                    _refuse_headings(values)
             while frame is not None:
                 coming = pool.submit(next, frames, None)
                 firsts: dict[str, pd.Series] = {}
