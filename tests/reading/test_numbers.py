@@ -80,3 +80,8 @@ def test_a_column_is_held_to_one_currency():
 def test_near_misses_are_not_numbers(text):
     with pytest.raises(ValueError, match="not a number"):
         NumberReader("x").read(pd.Series(["1", text]))
+
+
+def test_a_duration_is_not_read_as_its_ticks():
+    with pytest.raises(ValueError, match="not a number"):
+        NumberReader("x").read(pd.Series([1], dtype=pd.ArrowDtype(pa.duration("s"))))

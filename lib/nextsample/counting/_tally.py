@@ -116,7 +116,7 @@ class Subtotals:
         """Count some more rows."""
         if self._people is None:
             return
-        plain = values.astype(str) if values.dtype == object else values  # it may hold lists
+        plain = values.map(tidy) if values.dtype == object else values  # it may hold lists
         codes, found = pd.factorize(plain, use_na_sentinel=False)
         if len(found) > _MOST_NAMES:
             self._people = None

@@ -121,7 +121,7 @@ def find_header(head: Sequence[Row], keys: set[str]) -> Header:
 
 def find_summary(
     sample: pd.DataFrame, numbers_in: Callable[[pd.Index], pd.DataFrame]
-) -> tuple[int, int] | None:
+) -> tuple[int, str] | None:
     """Return a last row that sums up the others, and the column that marks it.
 
     It is known by its first word or by its arithmetic. `sample` has rows from both ends of the

@@ -89,8 +89,9 @@ class NumberReader:
             # Single precision is kept, so that a score of 0.7 still reaches a threshold of 0.7.
             single = re.match(r"(?i)float(32|\[)", str(values.dtype))
             return _finite(values.to_numpy("f4" if single else "f8", na_value=np.nan)), unread
-        with suppress(pa.ArrowException, TypeError):
-            return self._bare(values), unread
+        if pd.api.types.infer_dtype(values) == "string":
+            with suppress(pa.ArrowInvalid):
+                return self._bare(values), unread
         codes, distinct = pd.factorize(values, use_na_sentinel=False)
         if self.from_workbook:
             distinct = [float(v) if str(v).endswith(" ") else v for v in distinct]
@@ -100,7 +101,7 @@ class NumberReader:
         return _finite(np.array(numbers, float))[codes], unread[codes]
 
     def _bare(self, values: pd.Series) -> np.ndarray:
-        """Read bare numbers and gaps in one step, which is far quicker. Anything else fails."""
+        """Read bare numbers and gaps in one step, which is far quicker. Other text fails."""
         text = pa.array(values, pa.string(), from_pandas=True)
         mark = self.decimal or ("." if self.point_is_decimal else None)
         if mark != ".":  # so that a point fails, until it is known to be the decimal mark
